@@ -1,0 +1,1 @@
+"""Graph analysis on the exact support of a model: no probability is looked at."""

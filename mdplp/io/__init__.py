@@ -1,0 +1,1 @@
+"""One module per source or file format. Each ends in the `Game` constructor."""

@@ -1,0 +1,245 @@
+"""The file that people type. `docs/formats.md` describes it."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdplp.errors import ModelError
+from mdplp.model.arena import MAX, MIN, NATURE, NONE, Arena, Array, starts
+from mdplp.model.game import Game
+from mdplp.model.names import Names, listing, suggestion
+from mdplp.model.numbers import Numbers
+from mdplp.model.objectives import DEFAULT_REWARD, Discounted, Objective, Reach
+from mdplp.model.tables import BY_SUCCESSOR, Actions, Reward, Tables
+
+BYTE_LIMIT = 64 * 2**20
+PLAYERS = {"max": MAX, "min": MIN, "nature": NATURE}
+KEYS = (*PLAYERS, "start", "terminal", "objective", "reward", "rewards", "labels", "priority")
+OBJECTIVE_KEYS = ("reach", "avoid", "discount", "reward", "minimize")
+
+
+def read_toml(path: Path, maximizers: Iterable[int | str] | None, normalize: bool) -> Game:
+    """Read a game in the typed format."""
+    if maximizers is not None:
+        raise ModelError("this file names its players, so it takes no maximizers")
+    if path.stat().st_size > BYTE_LIMIT:
+        raise ModelError(f"a .toml game may have at most {BYTE_LIMIT >> 20} MiB; use .umb")
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ModelError("the file is not UTF-8 text; save it in that encoding") from None
+    except (ValueError, RecursionError) as error:
+        raise ModelError(
+            f'this is not valid TOML: {error}. Names and fractions need quotes: "win", "1/3"'
+        ) from None
+    document = _keywords(document, KEYS, "the file")
+    reader = _Reader(document)
+    start = document.get("start")
+    return Game(
+        reader.tables(),
+        start=None if start is None else _name(start, "start"),
+        objective=reader.objective(),
+        normalize=normalize,
+    )
+
+
+def _table(value: Any, where: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise ModelError(f"{where} must be a table of names and values, not {value!r:.60}")
+    return value
+
+
+def _keywords(value: Any, known: tuple[str, ...], where: str) -> dict[str, Any]:
+    """A table of the format's own keys, whose letter case does not matter."""
+    table: dict[str, Any] = {}
+    for key, entry in _table(value, where).items():
+        keyword = key.strip().casefold()
+        if keyword not in known:
+            hint = suggestion(key, known) or f"; it takes {listing(known)}"
+            raise ModelError(f"{where} has the unknown key {key!r}{hint}")
+        if keyword in table:
+            raise ModelError(f"{where} has the key {keyword!r} twice")
+        table[keyword] = entry
+    return table
+
+
+def _name(value: Any, where: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ModelError(f"{where}: {value!r:.60} is not a name")
+    return str(value)
+
+
+def _names(value: Any, where: str) -> list[str]:
+    return [_name(item, where) for item in (value if isinstance(value, list) else [value])]
+
+
+def _numbers(entries: list[tuple[str, Any]]) -> Numbers:
+    for where, number in entries:
+        if isinstance(number, bool):
+            raise ModelError(f"{where}: {str(number).lower()} is not a number")
+    return Numbers.of([number for _, number in entries], lambda index: entries[index][0])
+
+
+class _Reader:
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.document = document
+        self.section: dict[str, str] = {}
+        # For each vertex its moves, and for each move its successors' probabilities.
+        self.moves: dict[str, dict[str, dict[str, Any]]] = {}
+        self.by_successor: set[str] = set()
+        for section in (key for key in document if key in PLAYERS):
+            for vertex, entry in _table(document[section], f"[{section}]").items():
+                self._declare(vertex, section, self._moves(vertex, section, entry))
+        for vertex in _names(document.get("terminal", []), "terminal"):
+            self._declare(vertex, "terminal", {})
+        if not self.moves:
+            raise ModelError("the file declares no vertices under [max], [min] or [nature]")
+        self.names = Names(self.moves)
+
+    def _declare(self, vertex: str, section: str, moves: dict[str, dict[str, Any]]) -> None:
+        if vertex in self.section:
+            raise ModelError(f"{vertex!r} is declared twice: {self.section[vertex]} and {section}")
+        self.section[vertex], self.moves[vertex] = section, moves
+
+    def _moves(self, vertex: str, section: str, entry: Any) -> dict[str, dict[str, Any]]:
+        where = f"[{section}] {vertex}"
+        # TOML files a key under the last [section] above it, which people do not expect.
+        misplaced = vertex == "terminal" or (vertex == "start" and isinstance(entry, str | int))
+        if misplaced and vertex not in self.document:
+            raise ModelError(f"{where}: put {vertex} = ... at the top, above the first [section]")
+        if section == "nature":
+            return {"": self._outcomes(entry, where)}
+        if isinstance(entry, dict):
+            return {move: self._outcomes(to, f"{where}.{move}") for move, to in entry.items()}
+        successors = _names(entry, where)
+        if len(set(successors)) < len(successors):
+            raise ModelError(f"{where} lists a successor twice")
+        self.by_successor.add(vertex)
+        return {successor: {successor: 1} for successor in successors}
+
+    def _outcomes(self, entry: Any, where: str) -> dict[str, Any]:
+        if isinstance(entry, dict) and entry:
+            return entry
+        successors = [] if isinstance(entry, dict) else _names(entry, where)
+        if len(successors) != 1:
+            raise ModelError(
+                f'{where} needs one successor, or probabilities such as {{ a = "1/3", b = "2/3" }}'
+            )
+        return {successors[0]: 1}
+
+    def _position(self, vertex: str, where: str) -> int:
+        position = self.names.find(vertex)
+        if position is None:
+            hint = suggestion(vertex, self.moves) or "; give it moves, or list it in terminal"
+            raise ModelError(f"{where}: {vertex!r} is not declared{hint}")
+        return position
+
+    def _mask(self, vertices: Any, where: str) -> Array:
+        mask = np.zeros(len(self.names), bool)
+        mask[[self._position(vertex, where) for vertex in _names(vertices, where)]] = True
+        return mask
+
+    def tables(self) -> Tables:
+        choices = [(vertex, move) for vertex, moves in self.moves.items() for move in moves]
+        successors, weights, codes = [], [], []
+        code_of: dict[str, int] = {}
+        for vertex, move in choices:
+            nameless = vertex in self.by_successor or self.section[vertex] == "nature"
+            codes.append(BY_SUCCESSOR if nameless else code_of.setdefault(move, len(code_of)))
+            where = f"[{self.section[vertex]}] {vertex}" + ("" if nameless else f".{move}")
+            for successor, probability in self.moves[vertex][move].items():
+                successors.append(self._position(successor, where))
+                weights.append((f"{where}.{successor}", probability))
+        counts = [len(self.moves[vertex][move]) for vertex, move in choices]
+        arena = Arena(
+            np.array([PLAYERS.get(section, NATURE) for section in self.section.values()]),
+            starts(np.array([len(moves) for moves in self.moves.values()])),
+            starts(np.array(counts, int)),
+            np.array(successors, int),
+        )
+        labels = _table(self.document.get("labels", {}), "[labels]")
+        return Tables(
+            self.names,
+            arena,
+            _numbers(weights),
+            Actions(np.array(codes, np.int32), list(code_of)),
+            {name: self._reward(table, where) for name, (table, where) in self._structures().items()},
+            {name: self._mask(vertices, f"[labels] {name}") for name, vertices in labels.items()},
+            self._priorities() if "priority" in self.document else None,
+        )
+
+    def _structures(self) -> dict[str, tuple[Any, str]]:
+        further = _table(self.document.get("rewards", {}), "[rewards]")
+        if not all(isinstance(table, dict) for table in further.values()):
+            raise ModelError("write [reward] for the rewards, or [rewards.NAME] for further ones")
+        structures = {name: (table, f"[rewards.{name}]") for name, table in further.items()}
+        if "reward" in self.document:
+            if DEFAULT_REWARD in structures:
+                raise ModelError("[reward] and [rewards.reward] are the same; keep one")
+            structures[DEFAULT_REWARD] = self.document["reward"], "[reward]"
+        return structures
+
+    def _reward(self, table: Any, section: str) -> Reward:
+        """A number pays at the level at which it stands: the vertex, a move or an outcome."""
+        for vertex in _table(table, section):
+            self._position(vertex, section)
+        levels: tuple[list[tuple[str, Any]], ...] = [], [], []
+        for vertex, moves in self.moves.items():
+            where, entry = f"{section} {vertex}", table.get(vertex, 0)
+            if self.section[vertex] == "nature" and isinstance(entry, dict):
+                entry = {"": entry}
+            by_move = _split(entry, moves, where, levels[0])
+            for move, outcomes in moves.items():
+                at_move = f"{where}.{move}" if move else where
+                by_outcome = _split(by_move.get(move, 0), outcomes, at_move, levels[1])
+                levels[2].extend((f"{at_move}.{to}", by_outcome.get(to, 0)) for to in outcomes)
+        return Reward(*map(_numbers, levels)).trimmed()
+
+    def _priorities(self) -> Array:
+        priorities = np.full(len(self.names), NONE)
+        for vertex, priority in _table(self.document["priority"], "[priority]").items():
+            if type(priority) is not int or not 0 <= priority < NONE:
+                raise ModelError(f"[priority] {vertex}: {priority!r:.60} is no whole number from 0")
+            priorities[self._position(vertex, "[priority]")] = priority
+        return priorities
+
+    def objective(self) -> Objective | None:
+        if "objective" not in self.document:
+            return None
+        stated = _keywords(self.document["objective"], OBJECTIVE_KEYS, "[objective]")
+        minimize = stated.pop("minimize", False)
+        if "reach" in stated and stated.keys() <= {"reach", "avoid"}:
+            target, avoid = (self._set(stated.get(key, []), key) for key in ("reach", "avoid"))
+            return Reach(target, avoid or (), minimize=minimize)
+        if "discount" in stated and stated.keys() <= {"discount", "reward"}:
+            reward = _name(stated.get("reward", DEFAULT_REWARD), "[objective] reward")
+            return Discounted(stated["discount"], reward=reward, minimize=minimize)
+        raise ModelError("[objective] takes reach (with avoid), or discount (with reward)")
+
+    def _set(self, names: Any, key: str) -> list[str]:
+        """Vertices given by their own names or by labels."""
+        where, labels = f"[objective] {key}", self.document.get("labels", {})
+        vertices = []
+        for name in _names(names, where):
+            is_label = name in labels and name not in self.moves
+            vertices += _names(labels[name], where) if is_label else [name]
+        self._mask(vertices, where)
+        return vertices
+
+
+def _split(
+    entry: Any, known: dict[str, Any], where: str, level: list[tuple[str, Any]]
+) -> dict[str, Any]:
+    """Append a number to its level; of a table, return the entries for the level below."""
+    nested = entry if isinstance(entry, dict) else {}
+    level.append((where, 0 if isinstance(entry, dict) else entry))
+    for key in nested:
+        if key not in known:
+            hint = suggestion(key, known) or f"; it has {listing(known) or 'none'}"
+            raise ModelError(f"{where} has no move or successor {key!r}{hint}")
+    return nested

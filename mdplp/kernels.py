@@ -1,0 +1,155 @@
+"""Runs one kernel source either as plain Python or compiled by Numba.
+
+A textbook problem must not wait for a compiler, so a kernel is interpreted until the work at hand
+and the time already spent outweigh the price of switching: loading it from the disk cache, or
+compiling it. `MDPLP_COMPILE=always` or `never` overrides that.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property, update_wrapper
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# Seconds of interpreted work that each kind of switch is worth, and a solve's cost per branch.
+LOADING_PRICE = 0.5
+COMPILING_PRICE = 6.0
+SECONDS_PER_BRANCH = 3e-4
+
+NOTICE = "mdplp: compiling for large models; this happens once and takes up to half a minute"
+
+
+class _Workload(NamedTuple):
+    seconds: float
+    quiet: bool
+
+
+_workload: ContextVar[_Workload] = ContextVar("workload", default=_Workload(0.0, False))  # noqa: B039
+
+
+@contextmanager
+def workload(branches: int, quiet: bool = False) -> Iterator[None]:
+    """Tell the kernels that run inside how large the model is."""
+    forced = {"always": np.inf, "never": -np.inf}.get(os.environ.get("MDPLP_COMPILE", ""))
+    token = _workload.set(_Workload(forced or branches * SECONDS_PER_BRANCH, quiet))
+    try:
+        # Compiled code overflows in silence, and the proof step rejects what comes of it.
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        _workload.reset(token)
+
+
+class Kernel(Generic[Arguments, Result]):
+    """A function in Numba's subset of Python. It may call other kernels."""
+
+    interpreted_seconds = 0.0
+
+    def __init__(self, function: Callable[Arguments, Result], **options: bool) -> None:
+        self._function: Any = function
+        self._options = options
+        self._loaded = False
+        update_wrapper(self, function)
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        debt = _workload.get().seconds + Kernel.interpreted_seconds
+        if (
+            debt > COMPILING_PRICE
+            or (self._loaded and debt >= 0)
+            or (debt > LOADING_PRICE and self._is_cached)
+        ):
+            return self._compiled(*args) if self._loaded else self._load_and_call(*args)
+        started = time.perf_counter()
+        result = self.interpreted(*args, **kwargs)
+        Kernel.interpreted_seconds += time.perf_counter() - started
+        return result
+
+    def _load_and_call(self, *args: Any) -> Result:
+        if not self._is_cached and not _workload.get().quiet:
+            _announce()
+        result = self._compiled(*args)
+        self._loaded = True
+        return result
+
+    @cached_property
+    def interpreted(self) -> Callable[Arguments, Result]:
+        """The plain function, which also takes object arrays of any number type."""
+        return self._bound_to({name: callee.interpreted for name, callee in self._callees.items()})
+
+    @cached_property
+    def _compiled(self) -> Any:
+        import numba.extending
+
+        twin = self._bound_to({name: callee._compiled for name, callee in self._callees.items()})
+        twin.__qualname__ += f"_{self._fingerprint}"
+        options = {"error_model": "numpy", "no_cfunc_wrapper": True} | self._options
+        if not self._options.get("nogil"):
+            # A routine's machine code is cached as part of its callers'.
+            return numba.extending.register_jitable(**options)(twin)
+        try:
+            return numba.njit(cache=True, **options)(twin)
+        except RuntimeError:  # no folder for the cache can be written
+            return numba.njit(**options)(twin)
+
+    @cached_property
+    def _is_cached(self) -> bool:
+        folder = self._compiled.stats.cache_path
+        return folder is not None and any(Path(folder).glob(f"*{self._fingerprint}*.nbc"))
+
+    @cached_property
+    def _globals(self) -> dict[str, Any]:
+        scope = self._function.__globals__
+        return {name: scope[name] for name in self._function.__code__.co_names if name in scope}
+
+    @cached_property
+    def _callees(self) -> dict[str, Kernel[..., Any]]:
+        return {name: value for name, value in self._globals.items() if isinstance(value, Kernel)}
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """Numba's cache misses changes in other files: to callees, constants and tuples' fields."""
+        used = [
+            getattr(value, "_fields", value)
+            for value in self._globals.values()
+            if isinstance(value, int | float) or hasattr(value, "_fields")
+        ]
+        callees = [callee._fingerprint for callee in self._callees.values()]
+        source = Path(self._function.__code__.co_filename).read_bytes()
+        identity = repr((self._function.__name__, self._options, used, callees))
+        return hashlib.sha256(source + identity.encode()).hexdigest()[:12]
+
+    def _bound_to(self, callees: dict[str, Any]) -> Any:
+        return FunctionType(self._function.__code__, self._function.__globals__ | callees)
+
+
+@cache
+def _announce() -> None:
+    print(NOTICE, file=sys.stderr, flush=True)
+
+
+def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a function that Python calls, with positional arguments only."""
+    return Kernel(function, nogil=True)
+
+
+def routine(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a function that only kernels call, which makes it quicker to compile."""
+    return Kernel(function)
+
+
+def inline(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a routine for inner loops. It allocates nothing, and so counts no references."""
+    return Kernel(function, forceinline=True, _nrt=False)

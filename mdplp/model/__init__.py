@@ -1,0 +1,1 @@
+"""The one model type, its objectives, numbers and validation."""

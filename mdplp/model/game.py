@@ -1,0 +1,88 @@
+"""The one model type."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mdplp.errors import ModelError, UnknownName
+from mdplp.model.arena import MAX, MIN, Array, lengths
+from mdplp.model.graph_form import graph_of
+from mdplp.model.names import VertexSet, listing, suggestion
+from mdplp.model.objectives import Objective
+from mdplp.model.tables import Tables
+from mdplp.model.validation import validated
+
+
+class _Labels(dict[str, VertexSet]):
+    def __missing__(self, name: str) -> VertexSet:
+        hint = suggestion(name, self) or f"; the labels are: {listing(self) or 'none'}"
+        raise UnknownName(f"there is no label {name!r}{hint}")
+
+
+class Game:
+    """An immutable Markov chain (no player), MDP (one) or turn-based stochastic game (two).
+
+    Make one with `from_networkx`, `from_state_action_pairs` or `read`.
+
+    `start` is the start vertex and `objective` the objective that a file states; either may be
+    None. `tables` and `probability` are the arrays that solvers work on, and not public.
+    """
+
+    tables: Tables
+    probability: Array
+    start: Hashable | None
+    objective: Objective | None
+    steps_are_ambiguous: bool
+
+    def __init__(
+        self,
+        tables: Tables,
+        *,
+        start: Hashable | None = None,
+        objective: Objective | None = None,
+        normalize: bool = False,
+        steps_are_ambiguous: bool = False,
+    ) -> None:
+        tables, probability = validated(tables, normalize)
+        if start is not None:
+            try:
+                start = tables.names.vertices[tables.names.position(start)]
+            except UnknownName as error:
+                raise ModelError(f"the start is not valid: {error}") from None
+        vars(self).update(
+            tables=tables,
+            probability=probability,
+            start=start,
+            objective=objective,
+            steps_are_ambiguous=steps_are_ambiguous,
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a Game is immutable; edit game.to_networkx() and build a new one")
+
+    @property
+    def vertices(self) -> Sequence[Hashable]:
+        """The vertices by name, in the order of every array of results."""
+        return self.tables.names.vertices
+
+    @property
+    def labels(self) -> Mapping[str, VertexSet]:
+        """The named sets of vertices."""
+        names, labels = self.tables.names, self.tables.labels
+        return _Labels({label: VertexSet(names, mask) for label, mask in labels.items()})
+
+    def to_networkx(self) -> Any:
+        """The game graph. An action with several outcomes becomes an `instant` node."""
+        return graph_of(self.tables, self.start, self.objective, self.steps_are_ambiguous)
+
+    def __repr__(self) -> str:
+        owner, choice_start, branch_start, successor = self.tables.arena
+        players = np.isin([MAX, MIN], owner[lengths(choice_start) > 0]).sum()
+        kind = ("Markov chain", "MDP", "two-player game")[players]
+        return (
+            f"<Game: {kind} with {len(owner):,} vertices, {len(branch_start) - 1:,} choices and "
+            f"{len(successor):,} branches>"
+        )

@@ -1,0 +1,85 @@
+"""The check that turns numbers into proved bounds. Nothing else in the solvers is trusted.
+
+A lower bound l is proved, with Max's strategy, if l <= r + discount * P l for that strategy's
+choice at Max's vertices and for every choice elsewhere, and if no play can stay for ever where
+l > 0 and the inequality is tight. An upper bound u is proved, with Min's strategy, by the reverse
+inequalities and u >= bottom, because the value is the least solution.
+
+An inequality passes if it holds by more than all rounding errors together, or for a reason that
+needs no arithmetic: no term of it has the wrong sign.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from mdplp.kernels import inline, kernel
+from mdplp.model.arena import INDEX, MAX, MIN, Array
+from mdplp.solvers.bellman import System, advantage, slack
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.sweeps import LOWER
+
+
+class Bound(NamedTuple):
+    """Values, and a strategy by which Max secures a lower bound or Min an upper one.
+
+    Where a lower bound is level, each choice that is left has a successor of smaller `rank`.
+    """
+
+    values: Array
+    strategy: Array
+    rank: Array
+
+
+def holds(equations: Equations, side: int, bound: Bound) -> bool:
+    """Whether the bound is proved for the exact model."""
+    values = bound.values
+    return bool(
+        (values[equations.given] == equations.target[equations.given]).all()
+        and equations.bottom <= values.min() <= values.max() <= equations.top
+        and _first_failure(
+            equations.system,
+            side,
+            bound,
+            equations.given,
+            equations.bottom if side == LOWER else equations.top,
+        )
+        < 0
+    )
+
+
+@kernel
+def _first_failure(system: System, side: int, bound: Bound, given: Array, trivial: float) -> int:
+    player = MAX if side == LOWER else MIN
+    for vertex in range(len(given)):
+        if given[vertex] or bound.values[vertex] == trivial:
+            continue
+        first, last = system.choice_start[vertex], system.choice_start[vertex + 1]
+        if system.owner[vertex] == player:
+            if not first <= bound.strategy[vertex] < last:
+                return vertex
+            first, last = bound.strategy[vertex], bound.strategy[vertex] + INDEX(1)
+        for choice in range(first, last):
+            total, size, _ = advantage(system, bound.values, vertex, choice)
+            if not -side * total > slack(system, choice, size) and not _holds_by_signs(
+                system, side, bound, vertex, choice
+            ):
+                return vertex
+    return -1
+
+
+@inline
+def _holds_by_signs(system: System, side: int, bound: Bound, vertex: int, choice: int) -> bool:
+    here = bound.values[vertex]
+    if len(system.reward) and system.reward_size[choice] != 0:
+        return False
+    if system.stop and side * here < 0:
+        return False
+    progress = side != LOWER or system.stop != 0
+    for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
+        successor = system.successor[branch]
+        there = bound.values[successor]
+        if side * there > side * here:
+            return False
+        progress |= there != here or bound.rank[successor] < bound.rank[vertex]
+    return progress

@@ -1,0 +1,114 @@
+"""The linear programs of an MDP, as sparse matrices.
+
+The primal has a variable for each vertex and a Bellman inequality for each choice. For Max:
+
+    minimise sum x(v)  subject to  x(v) - discount * sum_t p(c, t) x(t) >= r(c).
+
+Its dual has a flow y(c) >= 0 for each choice. One unit enters at every vertex, so that every
+vertex gets a move:
+
+    maximise sum r(c) y(c)  subject to  outflow(v) - discount * inflow(v) = 1.
+
+For Min the senses and the inequalities turn round. The step into a target counts as a reward.
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdplp.model.arena import MIN, Array, entries_of, lengths, rows_of, starts
+from mdplp.solvers.equations import Equations
+
+
+class Program(NamedTuple):
+    """Optimise `cost @ x` subject to `row_lower <= matrix @ x <= row_upper` and `x >= least`."""
+
+    maximise: bool
+    cost: Array
+    matrix: Any
+    row_lower: Array
+    row_upper: Array
+    least: float
+
+
+class Optimum(NamedTuple):
+    """A basic optimal solution, and the derivative of the optimum by each row's bound."""
+
+    x: Array
+    duals: Array
+    pivots: int | None
+
+
+class BellmanRows(NamedTuple):
+    """`matrix @ x` against `rhs`: a row for each of `choices`, a column for each of `vertices`.
+
+    LP solvers drop small coefficients and have absolute tolerances, so each row is divided by its
+    diagonal, `mass`, and the values are counted in multiples of `unit`.
+    """
+
+    minimiser: bool
+    vertices: Array
+    choices: Array
+    sole: Array
+    matrix: Any
+    rhs: Array
+    mass: Array
+    unit: float
+
+    def primal(self) -> Program:
+        """The program over values. A vertex's `sole` choice gives an equality."""
+        unbounded = np.where(self.sole, self.rhs, -np.inf if self.minimiser else np.inf)
+        bounds = (unbounded, self.rhs) if self.minimiser else (self.rhs, unbounded)
+        return Program(self.minimiser, np.ones(len(self.vertices)), self.matrix, *bounds, -np.inf)
+
+    def dual(self) -> Program:
+        """The program over flows."""
+        supply = np.ones(len(self.vertices))
+        return Program(not self.minimiser, self.rhs, self.matrix.T, supply, supply, 0.0)
+
+
+def bellman_rows(equations: Equations, unknown: Array, allowed: Array, player: int) -> BellmanRows:
+    """The inequalities of the allowed choices of the unknown vertices, for the deciding player."""
+    from scipy.sparse import coo_array
+
+    system = equations.system
+    source = rows_of(system.choice_start)
+    choices = np.flatnonzero(allowed & unknown[source])
+    branches = entries_of(system.branch_start, choices)
+    row = rows_of(starts(lengths(system.branch_start)[choices]))
+    successor, weight = system.successor[branches], system.discount * system.probability[branches]
+    leaves = successor != source[choices][row]
+    mass = system.stop + np.bincount(row, weight * leaves, len(choices))
+    rhs = np.bincount(row, weight * equations.target[successor], len(choices))
+    if len(system.reward):
+        rhs = rhs + system.reward[choices]
+    # A choice that only returns to its vertex says 0 >= 0.
+    useful = mass > 0
+    inner = leaves & unknown[successor]
+    column, new_row = starts(unknown), starts(useful)
+    choices, count = choices[useful], int(useful.sum())
+    own_column = column[source[choices]]
+    matrix = coo_array(
+        (
+            np.concatenate([np.ones(count), -weight[inner] / mass[row[inner]]]),
+            (
+                np.concatenate([np.arange(count), new_row[row[inner]]]),
+                np.concatenate([own_column, column[successor[inner]]]),
+            ),
+        ),
+        shape=(count, int(column[-1])),
+    )
+    rhs = rhs[useful] / mass[useful]
+    unit = float(np.abs(rhs).max(initial=0)) or 1.0
+    return BellmanRows(
+        player == MIN,
+        np.flatnonzero(unknown),
+        choices,
+        np.bincount(own_column)[own_column] == 1,
+        matrix.tocsr(),
+        rhs / unit,
+        mass[useful],
+        unit,
+    )

@@ -1,0 +1,108 @@
+"""Hands a program to HiGHS, or to any solver that PuLP drives."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mdplp.errors import ModelError
+from mdplp.solvers.linear_programs import Optimum, Program
+from mdplp.solvers.watch import Unfinished, Watch
+
+ADVICE = "which can come of probabilities below its tolerances. Try method='auto'"
+
+
+def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
+    """Solve with the PuLP solver, or the one of that name, or with HiGHS if it is None."""
+    watch.raise_if_stopped()
+    if not len(program.cost):
+        return Optimum(np.empty(0), np.empty(0), 0)
+    if lp_solver is None:
+        return _with_highs(program, watch)
+    return _with_pulp(program, _pulp_solver(lp_solver))
+
+
+def _with_highs(program: Program, watch: Watch) -> Optimum:
+    import highspy
+
+    def interrupt(event: Any) -> None:
+        if watch.stopped:
+            event.interrupt()
+
+    highs = highspy.Highs()
+    highs.silent()
+    for option, value in (
+        ("small_matrix_value", 1e-12),
+        ("primal_feasibility_tolerance", 1e-9),
+        ("dual_feasibility_tolerance", 1e-9),
+    ):
+        highs.setOptionValue(option, value)
+    highs.cbSimplexInterrupt.subscribe(interrupt)
+    highs.cbIpmInterrupt.subscribe(interrupt)
+    matrix = program.matrix.tocsc()
+    rows, columns = matrix.shape
+    sense = highspy.ObjSense.kMaximize if program.maximise else highspy.ObjSense.kMinimize
+    highs.passModel(
+        columns, rows, matrix.nnz, int(highspy.MatrixFormat.kColwise), int(sense), 0.0,
+        program.cost, np.full(columns, program.least), np.full(columns, np.inf),
+        program.row_lower, program.row_upper, matrix.indptr, matrix.indices, matrix.data,
+        np.zeros(columns, np.int32),
+    )  # fmt: skip
+    highs.run()
+    watch.raise_if_stopped()
+    status = highs.getModelStatus()
+    if status != highspy.HighsModelStatus.kOptimal:
+        raise Unfinished(f"HiGHS ended with '{highs.modelStatusToString(status)}', {ADVICE}")
+    solution, pivots = highs.getSolution(), highs.getInfo().simplex_iteration_count
+    return Optimum(np.array(solution.col_value), np.array(solution.row_dual), pivots)
+
+
+def _pulp_solver(lp_solver: Any) -> Any:
+    import pulp
+
+    if isinstance(lp_solver, str) and lp_solver in pulp.listSolvers():
+        lp_solver = pulp.getSolver(lp_solver, msg=False)
+    if not isinstance(lp_solver, pulp.LpSolver) or not lp_solver.available():
+        raise ModelError(
+            "lp_solver must be an installed PuLP solver or its name; installed are "
+            + ", ".join(pulp.listSolvers(onlyAvailable=True))
+        )
+    return lp_solver
+
+
+def _with_pulp(program: Program, solver: Any) -> Optimum:
+    import pulp
+
+    # Always a minimisation: PuLP's releases disagree on the sign of a maximisation's duals.
+    sign = -1 if program.maximise else 1
+    problem = pulp.LpProblem("bellman", pulp.LpMinimize)
+    least = None if program.least == -np.inf else program.least
+    variables = [problem.add_variable(f"x{column}", least) for column in range(len(program.cost))]
+    problem += pulp.lpSum(
+        cost * variable
+        for cost, variable in zip((sign * program.cost).tolist(), variables, strict=True)
+    )
+    matrix = program.matrix.tocsr()
+    bounds = zip(program.row_lower.tolist(), program.row_upper.tolist(), strict=True)
+    for row, (lower, upper) in enumerate(bounds):
+        entries = slice(*matrix.indptr[row : row + 2])
+        terms = zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True)
+        total = pulp.lpSum(weight * variables[column] for column, weight in terms)
+        if lower == upper:
+            problem += total == lower, f"r{row}"
+        else:
+            problem += total >= lower if upper == np.inf else total <= upper, f"r{row}"
+    try:
+        outcome = problem.solve(solver)
+    except pulp.PulpSolverError as error:
+        raise Unfinished(f"the LP solver failed: {error}") from error
+    # PuLP 3 returns the status, and PuLP 4 an object that holds it; in both, 1 is "optimal".
+    if getattr(outcome, "status", outcome) != 1:
+        raise Unfinished(f"the LP solver found no optimum, {ADVICE}")
+    rows = [problem.get_constraint_by_name(f"r{row}") for row in range(matrix.shape[0])]
+    return Optimum(
+        np.array([variable.value() or 0.0 for variable in variables]),
+        sign * np.array([row.pi or 0.0 for row in rows]),
+        None,
+    )

@@ -1,0 +1,178 @@
+"""The methods by name, and the one loop that runs a method and has its result proved."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdplp.errors import ModelError
+from mdplp.model.arena import MAX, MIN, NONE, Array
+from mdplp.model.names import listing, suggestion
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.hoffman_karp import hoffman_karp
+from mdplp.solvers.lp_methods import dual_lp, primal_lp
+from mdplp.solvers.modified_policy_iteration import EVALUATION_SWEEPS, modified_policy_iteration
+from mdplp.solvers.policy_iteration import policy_iteration
+from mdplp.solvers.proof import Proved, Prover
+from mdplp.solvers.steps import Step, Task
+from mdplp.solvers.sweeps import Estimate
+from mdplp.solvers.value_iteration import value_iteration
+from mdplp.solvers.watch import EVALUATIONS, Unfinished
+
+SWEEP_LIMIT = 2_000_000
+SWEEPS_BETWEEN_FORECASTS = 5_000
+
+
+class Method(NamedTuple):
+    """A generator of steps. One that has `sweeps` per step only approaches the value."""
+
+    steps: Callable[[Task], Iterator[Step]] | None
+    solves_games: bool
+    sweeps: int = 0
+
+
+METHODS = {
+    "auto": Method(None, solves_games=True),
+    "lp": Method(primal_lp, solves_games=False),
+    "dual-lp": Method(dual_lp, solves_games=False),
+    "value-iteration": Method(value_iteration, solves_games=True, sweeps=1),
+    "policy-iteration": Method(policy_iteration, solves_games=False),
+    "modified-policy-iteration": Method(
+        modified_policy_iteration, solves_games=False, sweeps=1 + EVALUATION_SWEEPS
+    ),
+    "hoffman-karp": Method(hoffman_karp, solves_games=True),
+}
+INNER_METHODS = ("policy-iteration", "lp")
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What a solve took, with the method's own part kept apart from the proof's.
+
+    `iterations` counts sweeps, policies, or Max's strategies; for `auto`, strategy evaluations.
+    `raw_error` is the largest distance of the method's own values from the proved ones, and
+    `repaired_moves` the number of its moves that the proof step replaced. `auto` proves as it
+    solves: all its time is `proof_seconds`, and it has no raw error.
+    """
+
+    method: str
+    iterations: int
+    method_seconds: float
+    proof_seconds: float
+    raw_error: float = 0.0
+    repaired_moves: int = 0
+    pivots: int | None = None
+
+    @property
+    def seconds(self) -> float:
+        """The time of the method and the proof together."""
+        return self.method_seconds + self.proof_seconds
+
+
+class Outcome(NamedTuple):
+    """A proved answer to the equations."""
+
+    proved: Proved
+    stats: Stats
+    flows: Array | None = None
+
+
+def check_method(equations: Equations, name: str, inner: str | None, lp_solver: Any) -> None:
+    """Refuse a method that does not apply, and options that it would ignore."""
+    if name not in METHODS:
+        raise ModelError(
+            f"there is no method {name!r}; the methods are {listing(METHODS)}"
+            + suggestion(name, METHODS)
+        )
+    if not METHODS[name].solves_games and equations.players == MAX | MIN:
+        others = listing(other for other, method in METHODS.items() if method.solves_games)
+        raise ModelError(f"{name!r} does not solve games in which two players choose; use {others}")
+    if inner is not None and (name != "hoffman-karp" or inner not in INNER_METHODS):
+        raise ModelError(f"inner goes with 'hoffman-karp', and is one of {listing(INNER_METHODS)}")
+    if lp_solver is not None and name not in ("lp", "dual-lp") and inner != "lp":
+        raise ModelError("lp_solver goes with 'lp', 'dual-lp', or 'hoffman-karp' and inner='lp'")
+
+
+def run_method(prover: Prover, name: str, inner: str | None, lp_solver: Any) -> Outcome:
+    """Solve by the method, and return only what the prover accepts."""
+    started, method, watch = time.perf_counter(), METHODS[name], prover.watch
+    if method.steps is None:
+        proved = prover.prove()
+        seconds = time.perf_counter() - started
+        return Outcome(proved, Stats(name, int(watch.pulse[EVALUATIONS]), 0.0, seconds))
+    task = Task(prover.equations, prover.qualitative, watch, inner or INNER_METHODS[0], lp_solver)
+    judge, pivots = _Judge(prover, name, method.sweeps), []
+    watch.begin(name)
+    for count, step in enumerate(method.steps(task), 1):
+        watch.begin(f"{name}, step {count:,}")
+        if step.pivots is not None:
+            pivots.append(step.pivots)
+        if method.sweeps and judge.is_close(step, count):
+            break
+    proved = judge.accept(step)
+    moved = (proved.strategy != step.strategy) & (step.strategy != NONE)
+    stats = Stats(
+        name,
+        count,
+        time.perf_counter() - started - judge.seconds,
+        judge.seconds,
+        float(np.abs(step.values - proved.values).max()),
+        int(moved.sum()),
+        sum(pivots) if pivots else None,
+    )
+    return Outcome(proved, stats, step.flows)
+
+
+class _Judge:
+    """Has a method's steps proved, and holds an iterate to the bounds."""
+
+    def __init__(self, prover: Prover, name: str, sweeps: int) -> None:
+        self._prover, self._name, self._sweeps = prover, name, sweeps
+        self._proved: Proved | None = None
+        self._proved_step: Step | None = None
+        self._forecast_distance = np.inf
+        self.seconds = 0.0
+
+    def accept(self, step: Step) -> Proved:
+        """The proof of the method's last step."""
+        if self._proved is None or (self._proved.repaired and step is not self._proved_step):
+            return self._prove(step)
+        return self._proved
+
+    def is_close(self, step: Step, count: int) -> bool:
+        """Whether the iterate is within the tolerance; raises if it never will be."""
+        prover = self._prover
+        forecast = count % (SWEEPS_BETWEEN_FORECASTS // self._sweeps) == 0
+        if self._proved is None and step.error > prover.tolerance and not forecast:
+            return False
+        lower, values, upper, *_ = self._proved or self._prove(step)
+        outside = np.maximum(lower - step.values, step.values - upper) * (lower < upper)
+        if (outside <= prover.tolerance * np.maximum(np.abs(values), prover.equations.floor)).all():
+            return True
+        if step.error == 0 or count * self._sweeps > SWEEP_LIMIT:
+            self._give_up()
+        if forecast:
+            distance = float(np.maximum(outside, 0).sum())
+            shrinkage = np.log(self._forecast_distance / distance) / SWEEPS_BETWEEN_FORECASTS
+            # A factor of e within the limit is the least that could do; allow for a late spurt.
+            if shrinkage * SWEEP_LIMIT < 1 and (step.values != 0)[lower > 0].all():
+                self._give_up()
+            self._forecast_distance = distance
+        return False
+
+    def _give_up(self) -> None:
+        raise Unfinished(
+            f"{self._name} would need over {SWEEP_LIMIT:,} sweeps to come within the tolerance, "
+            "because plays last very long. Try method='auto'"
+        )
+
+    def _prove(self, step: Step) -> Proved:
+        started = time.perf_counter()
+        strategy = np.where(step.strategy == NONE, self._prover.qualitative.strategy, step.strategy)
+        self._proved, self._proved_step = self._prover.prove(Estimate(step.values, strategy)), step
+        self.seconds += time.perf_counter() - started
+        return self._proved

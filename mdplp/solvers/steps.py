@@ -1,0 +1,95 @@
+"""What the named methods have in common: each is a generator of steps on the unreduced model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdplp.graph.attractors import attract, new_search
+from mdplp.kernels import kernel
+from mdplp.model.arena import INDEX, MAX, NONE, Array
+from mdplp.solvers.bellman import System, advantage
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.qualitative import Qualitative
+from mdplp.solvers.sweeps import Estimate
+from mdplp.solvers.watch import Watch
+
+# A gain below this share of the value may be rounding, and switching on it may never end.
+SWITCHING_THRESHOLD = 2e-14
+
+
+class Step(NamedTuple):
+    """A method's values and strategy so far, and its own unproved estimate of their error.
+
+    `error` is relative, and 0 where the method has nothing more to do.
+    """
+
+    values: Array
+    strategy: Array
+    error: float = np.inf
+    flows: Array | None = None
+    pivots: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The equations that a method is to solve, and its options."""
+
+    equations: Equations
+    qualitative: Qualitative
+    watch: Watch
+    inner: str = "policy-iteration"
+    lp_solver: Any = None
+
+    def start(self) -> Estimate:
+        """Zero values, and a strategy under which Max makes progress.
+
+        It is NONE at the vertices with no equation. For reachability they include the zero set,
+        without which the equations would have solutions other than the value.
+        """
+        equations = self.equations
+        pinned = equations.given | (self.qualitative.zero & (equations.system.stop == 0))
+        strategy = np.where(pinned, INDEX(NONE), self.qualitative.strategy)
+        return Estimate(equations.target.astype(float), strategy)
+
+    def improved(
+        self, estimate: Estimate, players: int, threshold: float = SWITCHING_THRESHOLD
+    ) -> Estimate:
+        """One synchronous Bellman backup, in which these players switch on strict gains only."""
+        equations = self.equations
+        result = Estimate(estimate.x.copy(), estimate.strategy.copy())
+        _backup(equations.system, estimate.x, players, threshold, equations.floor, result)
+        return result
+
+    def keep_progress(self, strategy: Array, previous: Array) -> None:
+        """Undo the switches by which rounding has let Max close an end component."""
+        equations = self.equations
+        if equations.system.stop or not equations.players & MAX:
+            return
+        search = new_search(equations.system.arena, equations.system.owner == MAX)
+        search.unhit[:] = equations.choices_left(MAX, strategy)
+        search.needed[strategy == NONE] = 0
+        progress = attract(equations.predecessors, search, equations.target)
+        np.copyto(strategy, previous, where=~progress.members)
+
+
+@kernel
+def _backup(
+    system: System, x: Array, players: int, threshold: float, floor: float, result: Estimate
+) -> None:
+    for vertex in range(len(x)):
+        incumbent = result.strategy[vertex]
+        if incumbent == NONE:
+            continue
+        best = kept = advantage(system, x, vertex, incumbent)[0]
+        if system.owner[vertex] & players:
+            aim, chosen = 1 if system.owner[vertex] == MAX else -1, incumbent
+            for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
+                gain = advantage(system, x, vertex, choice)[0]
+                if aim * gain > aim * best:
+                    best, chosen = gain, choice
+            if aim * (best - kept) > threshold * (abs(x[vertex]) + abs(best) + floor):
+                result.strategy[vertex] = chosen
+        result.x[vertex] = x[vertex] + best

@@ -1,0 +1,96 @@
+"""Keeps a long solve responsive: the time limit, Ctrl-C and the progress line.
+
+The solve runs in a second thread, whose kernels release the GIL, while the calling thread watches
+the clock and the keyboard. They talk through one small array.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+import numpy as np
+
+Result = TypeVar("Result")
+
+# The entries of `Watch.pulse`.
+STOP, DONE, SWEEPS, EVALUATIONS = range(4)
+
+SECONDS_BEFORE_PROGRESS = 1.0
+SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_TO_WIND_UP = 0.7
+
+
+class Unfinished(Exception):
+    """A solve cannot go on. The message says why and what to try."""
+
+
+class Watch:
+    """What a running solve shares with the thread that waits for it."""
+
+    def __init__(self) -> None:
+        self.pulse = np.zeros(4, np.int64)
+        self._stage, self._size = "analysing the graph", 0
+
+    def begin(self, stage: str, size: int = 0) -> None:
+        """Name the work that starts now, of which the kernels will count `size` vertices done."""
+        self.raise_if_stopped()
+        self.pulse[DONE] = 0
+        self._stage, self._size = stage, size
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the solve should end now."""
+        return bool(self.pulse[STOP])
+
+    def raise_if_stopped(self) -> None:
+        """End the solve if nobody waits for it any more."""
+        if self.stopped:
+            raise Unfinished
+
+    def run(self, work: Callable[[], Result], time_limit: float | None, progress: bool) -> Result:
+        """Do the work in another thread, and raise `Unfinished` when the time is up."""
+        future: Future[Result] = Future()
+
+        def job() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+        started, width = time.monotonic(), 0
+        deadline = started + (np.inf if time_limit is None else time_limit)
+        # A daemon, so that a solver that cannot be interrupted does not keep Python from ending.
+        threading.Thread(target=job, name="mdplp", daemon=True).start()
+        try:
+            while (left := deadline - time.monotonic()) > 0:
+                if wait([future], min(left, SECONDS_BETWEEN_LOOKS)).done:
+                    return future.result()
+                if progress and (seconds := time.monotonic() - started) > SECONDS_BEFORE_PROGRESS:
+                    line = f"mdplp: {self._status()} ({seconds:.0f} s)"
+                    print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
+                    width = len(line)
+        finally:
+            self.pulse[STOP] = 1
+            wait([future], SECONDS_TO_WIND_UP)
+            if width:
+                print(f"\r{'':<{width}}\r", end="", file=sys.stderr, flush=True)
+        raise Unfinished(
+            f"the time limit of {time_limit:g} s ended during this work: {self._stage}. "
+            "Try a longer time limit, a larger tolerance or another method"
+        )
+
+    def _status(self) -> str:
+        if not self._size:
+            return self._stage
+        done, sweeps = self.pulse[DONE] / self._size, self.pulse[SWEEPS] / self._size
+        return f"{self._stage}, {done:.0%} of the vertices, {sweeps:,.0f} sweeps"
+
+
+def progress_is_visible() -> bool:
+    """Whether standard error is a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
