@@ -58,7 +58,7 @@ class Kernel(Generic[Arguments, Result]):
 
     interpreted_seconds = 0.0
 
-    def __init__(self, function: Callable[Arguments, Result], **options: bool) -> None:
+    def __init__(self, function: Callable[Arguments, Result], **options: Any) -> None:
         self._function: Any = function
         self._options = options
         self._loaded = False
@@ -128,7 +128,7 @@ class Kernel(Generic[Arguments, Result]):
         ]
         callees = [callee._fingerprint for callee in self._callees.values()]
         source = Path(self._function.__code__.co_filename).read_bytes()
-        identity = repr((self._function.__name__, self._options, used, callees))
+        identity = repr((self._function.__name__, sorted(self._options), used, callees))
         return hashlib.sha256(source + identity.encode()).hexdigest()[:12]
 
     def _bound_to(self, callees: dict[str, Any]) -> Any:
@@ -153,3 +153,8 @@ def routine(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
 def inline(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
     """Mark a routine for inner loops. It allocates nothing, and so counts no references."""
     return Kernel(function, forceinline=True, _nrt=False)
+
+
+def vectorised(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a routine whose sums may be reordered. No proof may depend on its rounding."""
+    return Kernel(function, fastmath={"reassoc", "contract"}, _nrt=False)

@@ -166,9 +166,9 @@ def almost_sure(
     losing.needed[target] = 0
     rank, via = positive.rank.copy(), positive.choice.copy()
     winning = Search(
-        np.zeros_like(losing.unhit), np.zeros_like(losing.needed), via, np.empty_like(via)
+        np.zeros(len(losing.unhit), bool), np.zeros(len(via), np.int32), via, np.empty_like(via)
     )
-    _almost_sure(arena, predecessors, losing, winning, rank, np.flatnonzero(rank == UNRANKED))
+    _almost_sure(arena, predecessors, losing, winning, rank, np.empty_like(via))
     return Attractor(rank, via)
 
 
@@ -179,12 +179,11 @@ def _almost_sure(
     losing: Search,
     winning: Search,
     rank: Array,
-    lost: Array,
+    orphans: Array,
 ) -> None:
-    orphans = np.empty(len(rank), INDEX)
-    count, head, next_rank = len(lost), 0, len(rank)
-    for place in range(count):
-        orphans[place] = lost[place]
+    count, head, next_rank = len(rank), 0, len(rank)
+    for vertex in range(count):
+        orphans[vertex] = vertex
     while count:
         tail = head
         for vertex in orphans[:count]:
@@ -197,7 +196,16 @@ def _almost_sure(
         tail = spread(predecessors, losing, head, tail)
         for vertex in losing.queue[head:tail]:
             rank[vertex] = UNRANKED
-        count = _orphan(arena, predecessors, losing.queue[head:tail], winning.via, rank, orphans)
+        if tail - head < len(rank) - tail:
+            lost = losing.queue[head:tail]
+            count = _orphan(arena, predecessors, lost, winning.via, rank, orphans)
+        else:
+            # So few are left that it is quicker to attract them all again.
+            count = 0
+            for vertex in range(len(rank)):
+                if rank[vertex] != UNRANKED and winning.via[vertex] != NONE:
+                    rank[vertex], orphans[count] = UNRANKED, vertex
+                    count += 1
         head = tail
         adopted = _adopt(arena, predecessors, losing.unhit, winning, rank, orphans[:count])
         for vertex in winning.queue[:adopted]:

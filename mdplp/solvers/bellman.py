@@ -16,14 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline
-from mdplp.model.arena import Arena, Array, entries_of, lengths, reduce_rows, starts
+from mdplp.model.arena import INDEX, Arena, Array, entries_of, lengths, reduce_rows, starts
 from mdplp.model.numbers import READING_ERROR
 
 
 class System(NamedTuple):
     """An arena with the numbers of its equations. Max maximises, whatever the objective said.
 
-    `reward` is each choice's expected reward, or empty if there are none, and `reward_size` the
+    `reward` is each choice's expected reward, or empty if there is no reward and no discount, and `reward_size` the
     sum of the absolute values that went into it. `stop` is 1 - discount, rounded once.
 
     A sum over k branches is off by at most `error + k * error_per_branch` times the sum of its
@@ -50,52 +50,39 @@ class System(NamedTuple):
         """The graph alone."""
         return Arena(*self[:4])
 
-    def with_choices(self, arena: Arena, probability: Array, origin: Array) -> System:
-        """The equations on an arena whose choice c is a copy of our choice `origin[c]`."""
-        reward = self.reward[origin] if len(self.reward) else self.reward
-        size = reward if self.reward_size is self.reward else self.reward_size[origin]
-        return System(*arena, probability, reward, size, *self[7:])
-
     def keeping(self, choices: Array) -> System:
         """The equations with only the choices that a boolean array marks."""
         origin = np.flatnonzero(choices)
         branches = entries_of(self.branch_start, origin)
-        arena = Arena(
-            self.owner,
-            starts(reduce_rows(np.add, choices, self.choice_start)),
-            starts(lengths(self.branch_start)[origin]),
-            self.successor[branches],
+        reward = self.reward[origin] if len(self.reward) else self.reward
+        return self._replace(
+            choice_start=starts(reduce_rows(np.add, choices, self.choice_start)),
+            branch_start=starts(lengths(self.branch_start)[origin]),
+            successor=self.successor[branches],
+            probability=self.probability[branches],
+            reward=reward,
+            reward_size=reward if self.reward_size is self.reward else self.reward_size[origin],
         )
-        return self.with_choices(arena, self.probability[branches], origin)
 
 
 @inline
-def advantage(system: System, x: Array, vertex: int, choice: int) -> tuple[float, float, float]:
-    """A choice's value minus x(vertex), the sum of its absolute terms, and its leaving mass.
-
-    The leaving mass is 1 - discount * p(choice, vertex), summed up and never subtracted.
-    """
-    here = x[vertex]
-    zero = here - here
-    total, size, mass = zero, zero, zero
-    for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
-        successor, probability = system.successor[branch], system.probability[branch]
-        term = probability * (x[successor] - here)
-        total += term
-        size += abs(term)
-        mass += probability if successor != vertex else zero
-    if system.stop:
-        total = system.discount * total - system.stop * here
-        size = system.discount * size + system.stop * abs(here)
-        mass = system.discount * mass + system.stop
+def advantage(system: System, x: Array, vertex: int, choice: int) -> tuple[float, float]:
+    """A choice's value minus x(vertex), and the sum of its absolute terms."""
+    here, branch = x[vertex], system.branch_start[choice]
+    total = system.probability[branch] * (x[system.successor[branch]] - here)
+    size, branch = abs(total), INDEX(branch + 1)
+    # Most choices are short, and LLVM unrolls a `for` loop at their expense.
+    while branch < system.branch_start[choice + 1]:
+        term = system.probability[branch] * (x[system.successor[branch]] - here)
+        total, size, branch = total + term, size + abs(term), INDEX(branch + 1)
     if len(system.reward):
-        total += system.reward[choice]
-        size += abs(system.reward_size[choice])
-    return total, size, mass
+        total = system.discount * total + system.reward[choice] - system.stop * here
+        size = system.discount * size + abs(system.reward_size[choice]) + system.stop * abs(here)
+    return total, size
 
 
 @inline
-def slack(system: System, choice: int, size: float) -> float:
-    """A bound on the error of a choice's advantage, given the sum of its absolute terms."""
+def relative_error(system: System, choice: int) -> float:
+    """A bound on the error of a choice's advantage, over the sum of its absolute terms."""
     branches = int(system.branch_start[choice + 1] - system.branch_start[choice])
-    return (system.error + branches * system.error_per_branch) * size + system.underflow
+    return system.error + branches * system.error_per_branch

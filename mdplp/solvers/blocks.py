@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline, kernel, routine
-from mdplp.model.arena import INDEX, MAX, MIN, Array
+from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.bellman import System
-from mdplp.solvers.chains import Chain, extract_chain
+from mdplp.solvers.chains import Chain, extract_chain, new_chain
 from mdplp.solvers.elimination import eliminate
-from mdplp.solvers.krylov import VECTORS, bicgstab
-from mdplp.solvers.sweeps import Damping, Estimate, sweep
+from mdplp.solvers.krylov import Krylov, bicgstab, new_krylov
+from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, clamped, sweep
 from mdplp.solvers.watch import DONE, EVALUATIONS, STOP, SWEEPS, Watch
 
 # A block of this size is eliminated faster than iterated, however it fills in.
@@ -41,7 +41,8 @@ class Rules(NamedTuple):
 
 class _Workspace(NamedTuple):
     chain: Chain
-    vectors: Array
+    krylov: Krylov
+    scale: Array
     pulse: Array
 
 
@@ -55,16 +56,10 @@ def settle(
 ) -> None:
     """Bring the estimate to the damped fixed point, as far as the number type allows."""
     size = int(np.diff(blocks).max(initial=0))
-    entries = np.diff(system.branch_start[system.choice_start[blocks]]).max(initial=0)
-    number = estimate.x.dtype
-    chain = Chain(
-        np.zeros(size + 1, INDEX),
-        np.empty(entries, INDEX),
-        np.empty(entries, number),
-        np.empty(size, number),
-        np.empty(size, number),
-    )
-    workspace = _Workspace(chain, np.empty((VECTORS, size), number), watch.pulse)
+    entries = 1 + np.diff(system.branch_start[system.choice_start[blocks]]).max(initial=0)
+    shape = size, int(entries), estimate.x.dtype
+    scale = np.empty(size, estimate.x.dtype)
+    workspace = _Workspace(new_chain(*shape), new_krylov(*shape), scale, watch.pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
     _settle(system, blocks, damping, fine, rules, estimate, workspace)
@@ -116,17 +111,16 @@ def _settle_block(
         change, switches = sweep(system, damping, estimate, first, last, backwards, free)
         sweeps, fresh = sweeps + 1, fresh + 1
         pulse[SWEEPS] += size
-        if 2 * change <= damping.rate and damping.side != 0:
-            if free == rules.free:
-                return
+        if 2 * change > damping.rate:
+            ratio, previous = change / previous, change
+            quick = size > SMALL_BLOCK and rounds == 0 and _fast(change, ratio, price, damping.rate)
+            if fresh < pause or quick:
+                continue
+        elif free != rules.free:
             free, previous, record = rules.free, previous * 0 + 4, record * 0 + 4
             continue
-        ratio, previous = change / previous, change
-        if fresh < pause and 2 * change > damping.rate:
-            continue
-        if size > SMALL_BLOCK and rounds == 0 and _fast(change, ratio, price, damping.rate):
-            continue
-        if 2 * change <= damping.rate and rounds:
+        # With no margin to make up for it, a small residual may hide a large error.
+        elif damping.side != UNDAMPED or rounds:
             return
         stalls = 0 if 2 * change < record else stalls + 1
         record, rounds = min(record, change), rounds + 1
@@ -169,9 +163,10 @@ def _evaluate(
     Whenever BiCGSTAB runs out of patience, elimination gets an equal budget and the patience
     doubles, so the total stays within a small factor of whichever suits this chain.
     """
-    chain, vectors, pulse = workspace
-    x, correction, scale = estimate.x[first : first + size], vectors[0], vectors[1]
-    budget = 30_000 + 2 * patience * (int(chain.start[size]) + 4 * size)
+    chain, krylov, scale, pulse = workspace
+    x, scale = estimate.x[first : first + size], scale[:size]
+    correction, sweep_cost = scale, int(chain.start[size]) + 4 * size
+    budget = 30_000 + patience * sweep_cost // 2
     solved = direct = direct and eliminate(chain, size, 2 * budget, correction, pulse)
     if not solved:
         # Values are wanted to a relative precision, but not below what is still in motion.
@@ -181,15 +176,17 @@ def _evaluate(
                 motion = max(motion, abs(chain.residual[row]))
         for row in range(size):
             scale[row] = abs(x[row]) + motion
-        met, solved = bicgstab(chain, size, shrink, damping.rate / 6, patience, vectors, pulse)
-        if not met:
+        goal = damping.rate / 4
+        correction, left, count = bicgstab(chain, krylov, scale, shrink, goal, patience, pulse)
+        pulse[4] += count
+        solved = left < 1
+        if left != 0:
             patience *= 2
-            direct = eliminate(chain, size, 2 * budget, scale, pulse)
-            if direct:
-                solved, correction = True, scale
+            pulse[5] += 1
+            if not 4 * left < 1 and eliminate(chain, size, 2 * budget, scale, pulse):
+                solved, direct, correction = True, True, scale
+    pulse[6] += direct
     if solved:
         for row in range(size):
-            # This is false for NaN too.
-            if correction[row] - correction[row] == 0:
-                x[row] = max(-damping.ceiling, min(x[row] + correction[row], damping.ceiling))
+            x[row] = clamped(damping, x[row] + correction[row])
     return patience, direct

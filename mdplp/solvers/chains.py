@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from mdplp.kernels import routine
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.bellman import System
@@ -23,35 +25,47 @@ class Chain(NamedTuple):
     residual: Array
 
 
+def new_chain(size: int, entries: int, number: np.dtype[np.generic]) -> Chain:
+    """Memory for chains up to this size."""
+    start, column = np.zeros(size + 1, INDEX), np.empty(entries, INDEX)
+    return Chain(start, column, np.empty(entries, number), *np.empty((2, size), number))
+
+
 @routine
 def extract_chain(
     system: System, damping: Damping, estimate: Estimate, first: int, last: int, chain: Chain
 ) -> None:
     """Write the chain of the vertices from `first` up to `last`, numbered from 0."""
     x, strategy = estimate
-    zero, entries = damping.rate * 0, 0
-    for place in range(first, last):
-        vertex, row = INDEX(place), INDEX(place - first)
-        choice, value = strategy[vertex], x[vertex]
-        chain.leak[row], chain.residual[row] = 1, zero
+    zero, entries = damping.rate * 0, INDEX(0)
+    # Copying comes first, in a loop so plain that its cache misses overlap.
+    for row in range(INDEX(last - first)):
+        vertex = INDEX(first + row)
+        choice, leak = strategy[vertex], system.stop
         if choice != NONE:
-            step = damped_step(damping, value, damped_gain(system, damping, x, vertex, choice))
-            chain.residual[row] = step
-            if step != damping.ceiling - value:
-                begin, leak, mass = entries, system.stop, zero
-                for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
-                    successor = system.successor[branch]
-                    weight = system.discount * system.probability[branch]
-                    if not first <= successor < last or strategy[successor] == NONE:
-                        leak += weight
-                    elif successor != vertex:
-                        chain.column[entries], chain.weight[entries] = successor - first, weight
-                        entries += 1
-                        mass += weight
-                # A margin that pulls towards zero is one more way of ending.
-                if damping.side * value < 0 or (value == 0 and damping.side < 0):
-                    leak += damping.rate * (mass + leak)
-                for entry in range(begin, entries):
-                    chain.weight[entry] /= mass + leak
-                chain.leak[row] = leak / (mass + leak)
-        chain.start[row + 1] = entries
+            for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
+                successor = system.successor[branch]
+                weight = system.discount * system.probability[branch]
+                inside = first <= successor < last
+                leak += zero if inside else weight
+                chain.column[entries], chain.weight[entries] = INDEX(successor - first), weight
+                entries = INDEX(entries + (inside and successor != vertex))
+        chain.leak[row], chain.start[row + 1] = leak, entries
+    for row in range(INDEX(last - first)):
+        vertex = INDEX(first + row)
+        choice, value, step = strategy[vertex], x[vertex], zero
+        if choice != NONE:
+            gain = damped_gain(system, damping, x, vertex, choice)
+            step = max(damped_step(system, damping, value, gain), damping.bottom - value)
+        leak = mass = chain.leak[row]
+        for entry in range(chain.start[row], chain.start[row + 1]):
+            mass += chain.weight[entry]
+        # A margin that pulls towards zero is one more way of ending.
+        if damping.side * value < 0 or (value == 0 and damping.side < 0):
+            leak, mass = leak + damping.rate * mass, mass + damping.rate * mass
+        held = mass == 0 or choice == NONE or step > damping.top - value
+        factor = zero if held else 1 / mass
+        chain.leak[row] = zero + 1 if held else leak * factor
+        chain.residual[row] = min(step, damping.top - value) if held else step * factor
+        for entry in range(chain.start[row], chain.start[row + 1]):
+            chain.weight[entry] *= factor

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from mdplp.kernels import inline, kernel
 from mdplp.model.arena import INDEX, MAX, MIN, Array
-from mdplp.solvers.bellman import System, advantage, slack
+from mdplp.solvers.bellman import System, advantage, relative_error
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.sweeps import LOWER
 
@@ -60,10 +60,10 @@ def _first_failure(system: System, side: int, bound: Bound, given: Array, trivia
                 return vertex
             first, last = bound.strategy[vertex], bound.strategy[vertex] + INDEX(1)
         for choice in range(first, last):
-            total, size, _ = advantage(system, bound.values, vertex, choice)
-            if not -side * total > slack(system, choice, size) and not _holds_by_signs(
-                system, side, bound, vertex, choice
-            ):
+            total, size = advantage(system, bound.values, vertex, choice)
+            if -side * total > relative_error(system, choice) * size + system.underflow:
+                continue
+            if not _holds_by_signs(system, side, bound, vertex, choice):
                 return vertex
     return -1
 

@@ -40,6 +40,11 @@ class Equations:
     floor: float = RELATIVE_FLOOR
     sign: int = 1
 
+    @property
+    def is_probability(self) -> bool:
+        """Whether the value is the chance of reaching the target."""
+        return not len(self.system.reward)
+
     @cached_property
     def predecessors(self) -> Predecessors:
         """The reversed branches."""

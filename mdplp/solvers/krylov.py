@@ -1,84 +1,164 @@
-"""Solves a chain roughly by BiCGSTAB (van der Vorst), preconditioned with a Gauss-Seidel sweep."""
+"""Solves a chain roughly, by BiCGSTAB (van der Vorst).
+
+The preconditioner is the incomplete LU factorisation that alters only the diagonal: a forward and
+a backward Gauss-Seidel sweep in which cycles of length two are solved exactly. By Eisenstat's
+trick it costs no more than the product with the matrix.
+"""
 
 from __future__ import annotations
 
-from mdplp.kernels import inline, routine
-from mdplp.model.arena import Array
+from typing import NamedTuple
+
+import numpy as np
+
+from mdplp.kernels import inline, routine, vectorised
+from mdplp.model.arena import INDEX, Array
 from mdplp.solvers.chains import Chain
 from mdplp.solvers.watch import STOP
 
-VECTORS = 8
+# Cycles of length two are looked for only where that is cheap: in short rows that are in cache.
+SHORT_ROW, NEARBY = 8, 2**14
+
+
+class Krylov(NamedTuple):
+    """Memory for the method.
+
+    The entries below the diagonal fill `row`, `column` and `weight` from the front, and those
+    above from the back, so that each triangle is one loop with no branch to mispredict.
+    """
+
+    row: Array
+    column: Array
+    weight: Array
+    vectors: Array
+
+
+def new_krylov(size: int, entries: int, number: np.dtype[np.generic]) -> Krylov:
+    """Memory for chains up to this size."""
+    row, column = np.empty((2, entries), INDEX)
+    return Krylov(row, column, np.empty(entries, number), np.empty((8, size), number))
 
 
 @routine
 def bicgstab(
-    chain: Chain, size: int, shrink: float, goal: float, patience: int, work: Array, pulse: Array
-) -> tuple[bool, bool]:
-    """Shrink the residual, relative to `work[1]`, by the factor `shrink` or down to `goal`.
+    chain: Chain,
+    krylov: Krylov,
+    scale: Array,
+    shrink: float,
+    goal: float,
+    patience: int,
+    pulse: Array,
+) -> tuple[Array, float, int]:
+    """Shrink the residual, relative to `scale`, by the factor `shrink` or else down to `goal`.
 
-    The solution goes to `work[0]`. Returns whether the aim was met within `patience` iterations,
-    and whether the solution is at least better than none.
+    Returns the solution, the share of the residual that is left (0 if the aim was met), and the
+    number of iterations, which is at most `patience`.
     """
-    solution, weight, residual, shadow = work[0], work[1], work[2], work[3]
-    direction, image, second_image, scratch = work[4], work[5], work[6], work[7]
-    zero = goal * 0
+    size, vectors = len(scale), krylov.vectors
+    solution, residual, shadow = vectors[0, :size], vectors[1, :size], vectors[2, :size]
+    direction, image, second_image = vectors[3, :size], vectors[4, :size], vectors[5, :size]
+    excess, scratch = vectors[6, :size], vectors[7, :size]
+    zero, entries = goal * 0, int(chain.start[size])
+    below = _factorise(chain, krylov, scale, excess, residual)
+    _substitute(krylov, 0, below, residual)
     for row in range(size):
-        solution[row], residual[row], weight[row] = zero, zero, 1 / weight[row]
-    initial = rho = zero
-    for row in range(size):
-        total = chain.residual[row]
-        for entry in range(chain.start[row], chain.start[row + 1]):
-            total += chain.weight[entry] * residual[chain.column[entry]]
-        residual[row] = direction[row] = scratch[row] = total
-        scaled = total * weight[row]
-        shadow[row] = scaled * weight[row]
-        rho += shadow[row] * total
-        initial = max(initial, abs(scaled))
-    goal, norm = max(goal, shrink * initial), initial
-    for _ in range(patience):
-        overlap, _, _ = _apply(chain, size, direction, scratch, image, shadow, weight)
-        if overlap == 0 or rho == 0 or pulse[STOP]:
+        solution[row] = zero
+        shadow[row] = direction[row] = scratch[row] = residual[row]
+    rho = initial = square = _dot(residual, residual)
+    goal, count = max(goal * goal, shrink * shrink * initial), 0
+    while count < patience and square > goal and not pulse[STOP]:
+        count += 1
+        _apply(krylov, below, entries, excess, direction, scratch, image)
+        overlap = _dot(shadow, image)
+        if overlap == 0 or rho == 0:
             break
         alpha = rho / overlap
         for row in range(size):
             residual[row] = scratch[row] = residual[row] - alpha * image[row]
-        _, along, square = _apply(chain, size, residual, scratch, second_image, shadow, weight)
-        omega = along / square if square else zero
-        previous, rho, norm = rho, zero, zero
+        _apply(krylov, below, entries, excess, residual, scratch, second_image)
+        length = _dot(second_image, second_image)
+        omega = _dot(second_image, residual) / length if length else zero
         for row in range(size):
             solution[row] += alpha * direction[row] + omega * residual[row]
             residual[row] -= omega * second_image[row]
-            rho += shadow[row] * residual[row]
-            norm = max(norm, abs(residual[row] * weight[row]))
-        if rho - rho != 0:  # overflow
-            return False, False
-        if norm <= goal or omega == 0:
+        previous, rho, square = rho, _dot(shadow, residual), _dot(residual, residual)
+        if omega == 0 or (square < goal * size and _largest_square(residual) <= goal):
+            square = square if omega == 0 else zero
             break
         beta = rho / previous * (alpha / omega)
         for row in range(size):
             direction[row] = residual[row] + beta * (direction[row] - omega * image[row])
             scratch[row] = direction[row]
-    return norm <= goal, norm < initial
+    for row in range(size):
+        solution[row] += residual[row]
+    _substitute(krylov, below, entries, solution)
+    for row in range(size):
+        solution[row] *= scale[row]
+    return solution, zero if square <= goal else square / initial, count
 
 
 @inline
-def _apply(
-    chain: Chain, size: int, vector: Array, copy: Array, image: Array, shadow: Array, weight: Array
-) -> tuple[float, float, float]:
-    """Write the vector minus a sweep over its copy to `image`.
+def _factorise(chain: Chain, krylov: Krylov, scale: Array, excess: Array, rhs: Array) -> int:
+    """Split the scaled matrix, each row divided by its pivot; return the lower triangle's size.
 
-    Returns the image's products with the shadow, and, weighted, with the vector and with itself.
+    What is left of the diagonal once both triangles have taken a 1 goes to `excess`.
     """
-    zero = weight[0] * 0
-    overlap, along, square = zero, zero, zero
-    for row in range(size):
-        total = zero
-        for entry in range(chain.start[row], chain.start[row + 1]):
-            total += chain.weight[entry] * copy[chain.column[entry]]
-        copy[row] = total
-        image[row] = vector[row] - total
-        scaled = image[row] * weight[row]
-        overlap += shadow[row] * image[row]
-        along += scaled * (vector[row] * weight[row])
-        square += scaled * scaled
-    return overlap, along, square
+    below, above = 0, int(chain.start[len(scale)])
+    for row in range(len(scale)):
+        first, last = chain.start[row], chain.start[row + 1]
+        pivot = scale[row] * 0 + 1
+        for entry in range(first, last if last - first <= SHORT_ROW else first):
+            column = chain.column[entry]
+            if row - NEARBY < column < row:
+                begin, end = chain.start[column], chain.start[column + 1]
+                for back in range(begin, end if end - begin <= SHORT_ROW else begin):
+                    if chain.column[back] == row:
+                        pivot -= chain.weight[entry] * chain.weight[back] * (excess[column] + 2)
+        inverse = 1 / pivot if 10**9 * pivot > 1 else pivot * 0 + 1
+        excess[row], factor = inverse - 2, inverse / scale[row]
+        rhs[row] = chain.residual[row] * factor
+        for entry in range(first, last):
+            column = chain.column[entry]
+            is_below = int(column < row)
+            above -= 1 - is_below
+            place = INDEX(below if is_below else above)
+            below += is_below
+            krylov.row[place], krylov.column[place] = row, column
+            krylov.weight[place] = chain.weight[entry] * factor * scale[column]
+    return below
+
+
+@inline
+def _substitute(krylov: Krylov, first: int, last: int, vector: Array) -> None:
+    for entry in range(INDEX(first), INDEX(last)):
+        vector[krylov.row[entry]] += krylov.weight[entry] * vector[krylov.column[entry]]
+
+
+@routine
+def _apply(
+    krylov: Krylov, below: int, entries: int, excess: Array, vector: Array, copy: Array, image: Array
+) -> None:
+    """Multiply the vector by the preconditioned matrix, overwriting its copy."""
+    _substitute(krylov, below, entries, copy)
+    for row in range(len(vector)):
+        image[row] = vector[row] + excess[row] * copy[row]
+    _substitute(krylov, 0, below, image)
+    for row in range(len(vector)):
+        image[row] += copy[row]
+
+
+@vectorised
+def _dot(first: Array, second: Array) -> float:
+    total = first[0] * 0
+    for row in range(len(first)):
+        total += first[row] * second[row]
+    return total
+
+
+@inline
+def _largest_square(vector: Array) -> float:
+    largest = abs(vector[0])
+    for entry in vector:
+        if abs(entry) > largest:
+            largest = abs(entry)
+    return largest * largest

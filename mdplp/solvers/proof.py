@@ -118,7 +118,7 @@ class Prover:
 
     def _excess(self, lower: Array, upper: Array) -> float:
         """By what factor the widest bounds exceed the tolerance."""
-        if ((lower != upper) & ~self.qualitative.undecided).any():
+        if self.equations.is_probability and ((lower < upper) & ~self.qualitative.undecided).any():
             return np.inf
         least = np.maximum(np.maximum(lower, -upper), self.equations.floor)
         return float(((upper - lower) / least).max()) / (2 * self.tolerance) * (1 + 1e-9)
@@ -155,9 +155,9 @@ class Prover:
         stage = "lower" if side * equations.sign == LOWER else "upper"
         self.watch.begin(f"proving the {stage} bounds", len(estimate.x))
         rules = Rules(equations.players, not reduction.stopping, reduction.image is not None)
-        damping = Damping(side, rate, equations.floor, equations.top)
+        damping = Damping(side, rate, equations.floor, equations.bottom, equations.top)
         settle(reduction.system, reduction.blocks, damping, rules, estimate, self.watch)
-        values = reduction.lift(np.maximum(estimate.x, equations.bottom))
+        values = reduction.lift(estimate.x)
         return Bound(values, *reduction.lift_strategy(estimate.strategy))
 
     def _answer(self, lower: Bound, upper: Bound) -> Proved:
@@ -168,13 +168,17 @@ class Prover:
             estimate = Estimate(values, np.where(lower.values < upper.values, strategy, NONE))
             evaluate_in_place(equations, estimate, self.watch)
             np.clip(values, lower.values, upper.values, out=values)
-        if not len(equations.system.reward):
+        if equations.is_probability:
             inexact = self.qualitative.undecided
             np.clip(values, SMALLEST_DOUBLE, 1 - 2.0**-53, out=values, where=inexact)
+        else:
+            # Rounding noise around a value of 0 would print as a tiny number.
+            narrow = upper.values - lower.values <= self.tolerance * equations.floor
+            values[narrow & (lower.values <= 0) & (upper.values >= 0)] = 0
         return Proved(lower.values, values, upper.values, strategy)
 
 
 def evaluate_in_place(equations: Equations, estimate: Estimate, watch: Watch) -> None:
     """Replace the estimate's values by those of its strategy, to double precision but unproved."""
-    damping = Damping(UNDAMPED, FINEST_RATE, equations.floor, equations.top)
+    damping = Damping(UNDAMPED, FINEST_RATE, equations.floor, equations.bottom, equations.top)
     settle(equations.system, np.array([0, len(estimate.x)]), damping, Rules(0), estimate, watch)

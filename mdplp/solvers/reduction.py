@@ -1,8 +1,8 @@
 """The equations as the fast path wants them.
 
 Decided vertices become two constants, each end component in which only Max decides becomes one
-vertex, and the rest is copied in depth-first order, one strongly connected block after another,
-successors first.
+vertex, and the rest is copied one strongly connected block after another, successors first, with
+self-loops solved in closed form. Within a block, the vertices nearest to the target come first.
 """
 
 from __future__ import annotations
@@ -15,8 +15,8 @@ import numpy as np
 from mdplp.graph.attractors import Search, attract
 from mdplp.graph.components import components_of
 from mdplp.graph.end_components import EndComponents, end_components_of, has_end_component
-from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, MAX, MIN, NONE, Arena, Array, starts
+from mdplp.kernels import inline, kernel
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.qualitative import Qualitative
@@ -92,42 +92,38 @@ def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
     collapsed, stopping = _end_components(equations, undecided)
     members, blocks = components_of(system.arena, undecided)
+    if not system.stop and len(blocks) <= len(members):
+        _sort_within_blocks(members, blocks, qualitative.order, np.full(len(undecided), NONE, INDEX))
     image = qualitative.one.astype(INDEX)
     if collapsed is None:
         image[members] = np.arange(CONSTANTS, CONSTANTS + len(members), dtype=INDEX)
     else:
         leader = np.where(collapsed.leader[members] == NONE, members, collapsed.leader[members])
-        leaders_before = starts(leader == members)
-        image[members] = leaders_before[:-1] + CONSTANTS
-        image[members] = image[leader]
-        members, blocks = members[np.argsort(image[members], kind="stable")], leaders_before[blocks]
-    size = CONSTANTS + int(blocks[-1])
-    copy = _Copy(
+        # An end component takes the place of its first member.
+        image[members] = NONE
+        np.minimum.at(image, leader, np.arange(len(members), dtype=INDEX))
+        first_place = image[leader]
+        firsts_before = starts(first_place == np.arange(len(members)))
+        image[members] = firsts_before[first_place] + CONSTANTS
+        members, blocks = members[np.argsort(first_place, kind="stable")], firsts_before[blocks]
+    size, choices = CONSTANTS + int(blocks[-1]), len(system.branch_start)
+    reward = np.empty_like(system.reward)
+    shared = system.reward_size is system.reward
+    copy = System(
         np.zeros(size, np.uint8),
         np.zeros(size + 1, INDEX),
-        np.zeros(len(system.branch_start), INDEX),
+        np.zeros(choices, INDEX),
         np.empty_like(system.successor),
         np.empty_like(system.probability),
-        np.empty(len(system.branch_start), INDEX),
-        np.full(size, NONE, INDEX),
+        reward,
+        reward if shared else np.empty_like(reward),
+        *system[7:],
     )
-    _copy(system, qualitative, members, image, copy)
-    choices = copy.choice_start[-1]
-    branches = copy.branch_start[choices]
-    arena = Arena(
-        copy.owner, copy.choice_start, copy.branch_start[: choices + 1], copy.successor[:branches]
-    )
-    origin = copy.origin[:choices]
+    origin, strategy = np.empty(choices, INDEX), np.full(size, NONE, INDEX)
+    _copy(system, qualitative.strategy, members, image, copy, origin, strategy)
+    blocks = blocks.astype(np.int64) + CONSTANTS
     return Reduction(
-        equations,
-        qualitative,
-        system.with_choices(arena, copy.probability[:branches], origin),
-        blocks.astype(np.int64) + CONSTANTS,
-        copy.strategy,
-        stopping,
-        image,
-        origin,
-        collapsed,
+        equations, qualitative, copy, blocks, strategy, stopping, image, origin, collapsed
     )
 
 
@@ -146,45 +142,76 @@ def _end_components(equations: Equations, undecided: Array) -> tuple[EndComponen
     return components if components.inside.any() else None, stopping
 
 
-class _Copy(NamedTuple):
-    owner: Array
-    choice_start: Array
-    branch_start: Array
-    successor: Array
-    probability: Array
-    origin: Array
-    strategy: Array
+@kernel
+def _sort_within_blocks(members: Array, blocks: Array, order: Array, block_of: Array) -> None:
+    filled = np.empty(len(blocks), INDEX)
+    for block in range(len(blocks) - 1):
+        filled[block] = blocks[block]
+        if blocks[block + 1] - blocks[block] > 1:
+            for place in range(blocks[block], blocks[block + 1]):
+                block_of[members[place]] = block
+    for vertex in order:
+        if block_of[vertex] != NONE:
+            members[filled[block_of[vertex]]] = vertex
+            filled[block_of[vertex]] += 1
 
 
 @kernel
 def _copy(
-    system: System, qualitative: Qualitative, members: Array, image: Array, copy: _Copy
+    system: System,
+    progress: Array,
+    members: Array,
+    image: Array,
+    copy: System,
+    origin: Array,
+    strategy: Array,
 ) -> None:
     """Give each member's choices to its image, but for those that could never leave it."""
-    choices = branches = nearest = 0
+    choices = branches = INDEX(0)
     for member in members:
         vertex = image[member]
-        # The member nearest to the target has a choice that leaves the end component.
-        if copy.strategy[vertex] == NONE:
-            copy.owner[vertex] = system.owner[member]
-        else:
-            copy.owner[vertex] = MAX
-        leads = copy.strategy[vertex] == NONE or qualitative.rank[member] < nearest
-        if leads:
-            nearest = qualitative.rank[member]
-            copy.strategy[vertex] = choices
+        # The first member is the nearest to the target, so its progress leaves the component.
+        is_first = strategy[vertex] == NONE
+        copy.owner[vertex] = system.owner[member] if is_first else MAX
+        if is_first:
+            strategy[vertex] = choices
+        wanted = progress[member] if is_first else NONE
         for choice in range(system.choice_start[member], system.choice_start[member + 1]):
-            leaves, end = system.stop != 0, branches
-            for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
-                successor = image[system.successor[branch]]
-                leaves |= successor != vertex
-                copy.successor[end] = successor
+            end, mass, loops = branches, system.stop * 0 + 1, False
+            branch = system.branch_start[choice]
+            while branch < system.branch_start[choice + 1]:
+                copy.successor[end] = image[system.successor[branch]]
                 copy.probability[end] = system.probability[branch]
-                end += 1
-            if leaves:
-                if leads and choice == qualitative.strategy[member]:
-                    copy.strategy[vertex] = choices
-                copy.origin[choices] = choice
-                choices, branches = choices + 1, end
-                copy.branch_start[choices] = branches
+                loops |= copy.successor[end] == vertex
+                end, branch = INDEX(end + 1), INDEX(branch + 1)
+            if loops:
+                mass = _solve_self_loop(copy, vertex, branches, end)
+                if mass == 0:
+                    continue
+            if len(system.reward):
+                copy.reward_size[choices] = system.reward_size[choice] / mass
+                copy.reward[choices] = system.reward[choice] / mass
+            if choice == wanted:
+                strategy[vertex] = choices
+            origin[choices] = choice
+            choices, branches = INDEX(choices + 1), end
+            copy.branch_start[choices] = branches
         copy.choice_start[vertex + 1] = choices
+
+
+@inline
+def _solve_self_loop(copy: System, vertex: int, first: int, last: int) -> float:
+    """Divide a choice by its chance of not staying, which is summed up and never subtracted.
+
+    The loop is left over as the chance that the discount ends the play there. Returns the divisor.
+    """
+    mass = copy.stop
+    for branch in range(first, last):
+        if copy.successor[branch] == vertex:
+            copy.successor[branch] = ZERO
+            copy.probability[branch] *= copy.stop
+        else:
+            mass += copy.discount * copy.probability[branch]
+    for branch in range(first, last if mass else first):
+        copy.probability[branch] /= mass
+    return mass

@@ -12,18 +12,19 @@ from typing import NamedTuple
 
 from mdplp.kernels import inline, routine
 from mdplp.model.arena import INDEX, MAX, NONE, Array
-from mdplp.solvers.bellman import System, advantage, slack
+from mdplp.solvers.bellman import System, advantage, relative_error
 
 LOWER, UNDAMPED, UPPER = -1, 0, 1
 
 
 class Damping(NamedTuple):
-    """A backup to x moves by `rate * (|x| + floor)` to its `side`, but not above `ceiling`."""
+    """A backup to x moves by `rate * (|x| + floor)` to its `side`, within `bottom` and `top`."""
 
     side: int
     rate: float
     floor: float
-    ceiling: float
+    bottom: float
+    top: float
 
 
 class Estimate(NamedTuple):
@@ -35,16 +36,22 @@ class Estimate(NamedTuple):
 
 @inline
 def damped_gain(system: System, damping: Damping, x: Array, vertex: int, choice: int) -> float:
-    """How far x(vertex) is from the choice's value, with its self-loop solved in closed form."""
-    total, size, mass = advantage(system, x, vertex, choice)
-    return (total + damping.side * (damping.rate * size + 4 * slack(system, choice, size))) / mass
+    """A choice's advantage, with the part of the margin that depends on the choice."""
+    total, size = advantage(system, x, vertex, choice)
+    return total + damping.side * (damping.rate + 4 * relative_error(system, choice)) * size
 
 
 @inline
-def damped_step(damping: Damping, value: float, gain: float) -> float:
-    """The change of a value under a choice with this gain."""
-    step = gain + damping.side * damping.rate * (abs(value + gain) + damping.floor)
-    return min(step, damping.ceiling - value)
+def damped_step(system: System, damping: Damping, value: float, gain: float) -> float:
+    """The change of a value under a choice with this gain, before it is clamped."""
+    margin = damping.rate * (abs(value + gain) + damping.floor) + 4 * system.underflow
+    return gain + damping.side * margin
+
+
+@inline
+def clamped(damping: Damping, value: float) -> float:
+    """The nearest number that a value can be."""
+    return damping.top if value > damping.top else value if value > damping.bottom else damping.bottom
 
 
 @routine
@@ -71,22 +78,23 @@ def sweep(
             continue
         value, owner = x[vertex], system.owner[vertex]
         scale = abs(value) + damping.floor
+        begin, end = incumbent, INDEX(incumbent + 1)
         if owner & free:
-            aim = 1 if owner == MAX else -1
-            bonus = damping.rate * scale / 4
-            best, chosen, gain = -damping.ceiling, NONE, value
-            for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
-                candidate = damped_gain(system, damping, x, vertex, choice)
-                merit = aim * candidate + (bonus if choice == incumbent else bonus * 0)
-                if merit > best or chosen == NONE:
-                    best, chosen, gain = merit, choice, candidate
-            strategy[vertex] = chosen
-            switches += int(chosen != incumbent)
-        else:
-            gain = damped_gain(system, damping, x, vertex, incumbent)
-        step = damped_step(damping, value, gain)
-        x[vertex] = damping.ceiling if step == damping.ceiling - value else value + step
-        scale = max(scale, abs(x[vertex]))
-        if abs(step) > largest * scale:
-            largest = abs(step) / scale
+            begin, end = system.choice_start[vertex], system.choice_start[vertex + 1]
+        aim = 1 if owner == MAX else -1
+        best = kept = -8 * (damping.top - damping.bottom)
+        chosen = incumbent
+        # Selections and not jumps: which choice is best is too hard to predict.
+        for choice in range(begin, end):
+            merit = aim * damped_gain(system, damping, x, vertex, choice)
+            kept = merit if choice == incumbent else kept
+            chosen = INDEX(choice) if merit > best else chosen
+            best = merit if merit > best else best
+        if 4 * (best - kept) > damping.rate * scale:
+            strategy[vertex], kept = chosen, best
+            switches += 1
+        x[vertex] = clamped(damping, value + damped_step(system, damping, value, aim * kept))
+        change = abs(x[vertex] - value)
+        if change > largest * scale:
+            largest = max(largest, change / max(scale, abs(x[vertex])))
     return largest, switches
