@@ -87,13 +87,15 @@ class Kernel(Generic[Arguments, Result]):
     @cached_property
     def interpreted(self) -> Callable[Arguments, Result]:
         """The plain function, which also takes object arrays of any number type."""
-        return self._bound_to({name: callee.interpreted for name, callee in self._callees.items()})
+        return self.in_python(**{name: callee.interpreted for name, callee in self._callees.items()})
 
     @cached_property
     def _compiled(self) -> Any:
         import numba.extending
 
-        twin = self._bound_to({name: callee._compiled for name, callee in self._callees.items()})
+        twin = self.in_python(**{name: callee._compiled for name, callee in self._callees.items()})
+        if "prefetch" in self._globals:
+            twin.__globals__["prefetch"] = _compiled_prefetch()
         twin.__qualname__ += f"_{self._fingerprint}"
         options = {"error_model": "numpy", "no_cfunc_wrapper": True} | self._options
         if not self._options.get("nogil"):
@@ -131,8 +133,30 @@ class Kernel(Generic[Arguments, Result]):
         identity = repr((self._function.__name__, sorted(self._options), used, callees))
         return hashlib.sha256(source + identity.encode()).hexdigest()[:12]
 
-    def _bound_to(self, callees: dict[str, Any]) -> Any:
+    def in_python(self, **callees: Any) -> Any:
+        """The plain function, with these functions in place of the kernels of their names."""
         return FunctionType(self._function.__code__, self._function.__globals__ | callees)
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Hint to the processor that this entry will be read soon. Any index is harmless."""
+
+
+@cache
+def _compiled_prefetch() -> Any:
+    from llvmlite import ir
+    from numba import extending, types
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        byte_pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        address = builder.bitcast(builder.gep(data, [args[1]]), byte_pointer)
+        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], kind)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # read, keep near, data
+        return context.get_dummy_value()
+
+    return extending.intrinsic(lambda _, array, index: (types.none(array, types.intp), generate))
 
 
 @cache

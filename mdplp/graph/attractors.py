@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, kernel
+from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths
 
 UNRANKED = 2**62
@@ -71,7 +71,8 @@ class Search(NamedTuple):
     """A backward search that can be resumed.
 
     A choice is `unhit` until one of its successors joins. A vertex joins the `queue` when
-    `needed[vertex]` more of its choices are hit, and `via` records the last of them.
+    `needed[vertex]` more of its choices are hit, and `via` records the last of them, at the
+    same place.
     """
 
     unhit: Array
@@ -86,33 +87,35 @@ def new_search(arena: Arena, choosers: Array) -> Search:
     return Search(
         np.ones(len(arena.branch_start) - 1, bool),
         np.where(choosers, np.minimum(needed, 1), needed),
-        np.full(len(needed), NONE, INDEX),
-        np.empty(len(needed), INDEX),
+        *np.empty((2, len(needed) + 1), INDEX),
     )
 
 
 @inline
 def hit(predecessors: Predecessors, search: Search, choice: int, tail: int) -> int:
     """Hit a choice, queue its vertex if that was enough, and return the queue's length."""
-    if search.unhit[choice]:
-        search.unhit[choice] = False
-        vertex = predecessors.source[choice]
-        search.needed[vertex] -= 1
-        if search.needed[vertex] == 0:
-            search.via[vertex] = choice
-            search.queue[tail] = vertex
-            return tail + 1
-    return tail
+    # No jumps: their outcome would be known only after three cache misses.
+    vertex, is_new = predecessors.source[choice], search.unhit[choice]
+    search.unhit[choice] = False
+    search.needed[vertex] -= is_new
+    joins = is_new & (search.needed[vertex] == 0)
+    search.queue[tail], search.via[tail] = vertex, choice
+    return tail + int(joins)
 
 
 @inline
 def spread(predecessors: Predecessors, search: Search, head: int, tail: int) -> int:
     """Attract all that follows from `queue[head:tail]`, and return the queue's length."""
     while head < tail:
+        if head + 16 < tail:
+            prefetch(predecessors.start, search.queue[head + 16])
+            prefetch(predecessors.choice, predecessors.start[search.queue[head + 8]])
         vertex = search.queue[head]
         head += 1
-        for place in range(predecessors.start[vertex], predecessors.start[vertex + 1]):
+        place, end = predecessors.start[vertex], predecessors.start[vertex + 1]
+        while place < end:
             tail = hit(predecessors, search, predecessors.choice[place], tail)
+            place = INDEX(place + 1)
     return tail
 
 
@@ -120,27 +123,28 @@ def attract(
     predecessors: Predecessors, search: Search, goal: Array, goal_choices: Array | None = None
 ) -> Attractor:
     """Run a search from the `goal` vertices, and from choices that are a goal in themselves."""
-    rank = np.full(len(goal), UNRANKED)
+    attractor = Attractor(np.full(len(goal), UNRANKED), np.full(len(goal), NONE, INDEX))
     choices = np.empty(0, bool) if goal_choices is None else goal_choices
-    _attract(predecessors, search, np.array(goal), choices, rank)
-    return Attractor(rank, search.via)
+    _attract(predecessors, search, np.array(goal), choices, attractor)
+    return attractor
 
 
 @kernel
 def _attract(
-    predecessors: Predecessors, search: Search, goal: Array, goal_choices: Array, rank: Array
+    predecessors: Predecessors, search: Search, goal: Array, goal_choices: Array, result: Attractor
 ) -> None:
     tail = 0
     for vertex in range(len(goal)):
         if goal[vertex]:
             search.needed[vertex] = 0
-            search.queue[tail] = vertex
+            search.queue[tail], search.via[tail] = vertex, NONE
             tail += 1
     for choice in range(len(goal_choices)):
         if goal_choices[choice]:
             tail = hit(predecessors, search, choice, tail)
     for place in range(spread(predecessors, search, 0, tail)):
-        rank[search.queue[place]] = place
+        result.rank[search.queue[place]] = place
+        result.choice[search.queue[place]] = search.via[place]
 
 
 @kernel
@@ -164,12 +168,14 @@ def almost_sure(
     """
     losing = new_search(arena, arena.owner != MAX)
     losing.needed[target] = 0
-    rank, via = positive.rank.copy(), positive.choice.copy()
+    sure = Attractor(positive.rank.copy(), positive.choice.copy())
     winning = Search(
-        np.zeros(len(losing.unhit), bool), np.zeros(len(via), np.int32), via, np.empty_like(via)
+        np.zeros(len(losing.unhit), bool),
+        np.zeros(len(target), np.int32),
+        *np.empty((2, len(target) + 1), INDEX),
     )
-    _almost_sure(arena, predecessors, losing, winning, rank, np.empty_like(via))
-    return Attractor(rank, via)
+    _almost_sure(arena, predecessors, losing, winning, sure, np.empty(len(target), INDEX))
+    return sure
 
 
 @kernel
@@ -178,9 +184,10 @@ def _almost_sure(
     predecessors: Predecessors,
     losing: Search,
     winning: Search,
-    rank: Array,
+    sure: Attractor,
     orphans: Array,
 ) -> None:
+    rank, via = sure
     count, head, next_rank = len(rank), 0, len(rank)
     for vertex in range(count):
         orphans[vertex] = vertex
@@ -198,18 +205,18 @@ def _almost_sure(
             rank[vertex] = UNRANKED
         if tail - head < len(rank) - tail:
             lost = losing.queue[head:tail]
-            count = _orphan(arena, predecessors, lost, winning.via, rank, orphans)
+            count = _orphan(arena, predecessors, lost, via, rank, orphans)
         else:
             # So few are left that it is quicker to attract them all again.
             count = 0
             for vertex in range(len(rank)):
-                if rank[vertex] != UNRANKED and winning.via[vertex] != NONE:
+                if rank[vertex] != UNRANKED and via[vertex] != NONE:
                     rank[vertex], orphans[count] = UNRANKED, vertex
                     count += 1
         head = tail
         adopted = _adopt(arena, predecessors, losing.unhit, winning, rank, orphans[:count])
-        for vertex in winning.queue[:adopted]:
-            rank[vertex] = next_rank
+        for place in range(adopted):
+            rank[winning.queue[place]], via[winning.queue[place]] = next_rank, winning.via[place]
             next_rank += 1
 
 

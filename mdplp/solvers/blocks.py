@@ -13,16 +13,20 @@ import numpy as np
 from mdplp.kernels import inline, kernel, routine
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.bellman import System
-from mdplp.solvers.chains import Chain, extract_chain, new_chain
-from mdplp.solvers.elimination import eliminate
-from mdplp.solvers.krylov import Krylov, bicgstab, new_krylov
-from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, clamped, sweep
-from mdplp.solvers.watch import DONE, EVALUATIONS, STOP, SWEEPS, Watch
+from mdplp.solvers.evaluation import (
+    FIRST_PATIENCE,
+    SMALL_CHAIN,
+    Habit,
+    Workspace,
+    evaluate,
+    new_workspace,
+)
+from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, sweep, sweep_in_halves
+from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
+from mdplp.threads import BRANCHES_WORTH_A_THREAD
 
-# A block of this size is eliminated faster than iterated, however it fills in.
-SMALL_BLOCK = 40
-# BiCGSTAB iterations before elimination gets its first try, and before a block is given up.
-FIRST_PATIENCE, LAST_PATIENCE = 12, 50_000
+# BiCGSTAB iterations before a block is given up.
+LAST_PATIENCE = 50_000
 # Evaluations without progress before the players take turns, and before a block is given up.
 STALLS_BEFORE_TURNS, STALLS_BEFORE_GIVING_UP = 8, 40
 
@@ -31,19 +35,12 @@ class Rules(NamedTuple):
     """Which players may switch, as a bit mask, and whether they must take turns.
 
     Taking turns is Hoffman and Karp's rule: Max switches only once Min's reply has converged.
-    `ordered` says that the vertices are in depth-first order, so that forward sweeps are best.
+    `ordered` says that the vertices are sorted so that forward sweeps are best.
     """
 
     free: int
     take_turns: bool = False
     ordered: bool = False
-
-
-class _Workspace(NamedTuple):
-    chain: Chain
-    krylov: Krylov
-    scale: Array
-    pulse: Array
 
 
 def settle(
@@ -56,12 +53,18 @@ def settle(
 ) -> None:
     """Bring the estimate to the damped fixed point, as far as the number type allows."""
     size = int(np.diff(blocks).max(initial=0))
-    entries = 1 + np.diff(system.branch_start[system.choice_start[blocks]]).max(initial=0)
-    shape = size, int(entries), estimate.x.dtype
-    scale = np.empty(size, estimate.x.dtype)
-    workspace = _Workspace(new_chain(*shape), new_krylov(*shape), scale, watch.pulse)
+    branches = np.diff(system.branch_start[system.choice_start[blocks]])
+    most = int(branches.max(initial=0))
+    workspace = new_workspace(size, most, estimate.x.dtype, watch.pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
+    if most >= 2 * BRANCHES_WORTH_A_THREAD and 2 * size > len(estimate.x):
+        giant = int(branches.argmax())
+        _settle(system, blocks[: giant + 1], damping, fine, rules, estimate, workspace)
+        first, last = blocks[giant : giant + 2].tolist()
+        settle_giant = _settle_block.in_python(sweep=sweep_in_halves, _fast=_fast.interpreted)
+        settle_giant(system, damping, rules, estimate, first, last, workspace)
+        blocks = blocks[giant + 1 :]
     _settle(system, blocks, damping, fine, rules, estimate, workspace)
 
 
@@ -73,7 +76,7 @@ def _settle(
     fine: Damping,
     rules: Rules,
     estimate: Estimate,
-    workspace: _Workspace,
+    workspace: Workspace,
 ) -> None:
     block, count = 0, len(blocks) - 1
     while block < count and not workspace.pulse[STOP]:
@@ -81,7 +84,7 @@ def _settle(
         while block < count and blocks[block + 1] - blocks[block] == 1:
             block += 1
         if blocks[block] > first:
-            sweep(system, fine, estimate, first, blocks[block], False, rules.free)
+            sweep(system, fine, estimate, first, blocks[block], np.bool_(False), rules.free)
         else:
             block += 1
             _settle_block(system, damping, rules, estimate, first, blocks[block], workspace)
@@ -96,44 +99,42 @@ def _settle_block(
     estimate: Estimate,
     first: int,
     last: int,
-    workspace: _Workspace,
+    workspace: Workspace,
 ) -> None:
     size, pulse = last - first, workspace.pulse
     choices = int(system.choice_start[last] - system.choice_start[first])
-    # An evaluation costs about this many sweeps, and is not repeated before `pause` of them.
-    price = 2 + 40 * size // max(choices, size)
-    pause = 1 if 5 * size < choices or size <= SMALL_BLOCK else 3
-    patience, direct = FIRST_PATIENCE, size <= SMALL_BLOCK
-    previous = record = damping.rate * 0 + 4
+    # Evaluating to the end costs about this many sweeps; `pause` of them come between evaluations.
+    price = 2 + 20 * size // max(choices, size)
+    pause = 1 if 5 * size < choices or size <= SMALL_CHAIN else 2
+    habit, one = Habit(FIRST_PATIENCE, False), damping.rate * 0 + 1
+    previous = record = 4 * one
     free, sweeps, fresh, stalls, rounds = rules.free, 0, 0, 0, 0
+    if not rules.ordered:
+        # Sweeps in an arbitrary order would only blur the strategies that were given.
+        shrink = one * 0 if damping.side == UNDAMPED else one / 5
+        habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
+        rounds = 1
     while not pulse[STOP]:
-        backwards = sweeps % 4 == 3 if rules.ordered else sweeps % 2 == 1
+        backwards = sweeps % 4 == 3 if rules.ordered else sweeps % 2 == 0
         change, switches = sweep(system, damping, estimate, first, last, backwards, free)
         sweeps, fresh = sweeps + 1, fresh + 1
         pulse[SWEEPS] += size
-        if 2 * change > damping.rate:
-            ratio, previous = change / previous, change
-            quick = size > SMALL_BLOCK and rounds == 0 and _fast(change, ratio, price, damping.rate)
-            if fresh < pause or quick:
-                continue
-        elif free != rules.free:
-            free, previous, record = rules.free, previous * 0 + 4, record * 0 + 4
+        if 4 * change <= 3 * damping.rate:
+            if free == rules.free:
+                return
+            free, previous, record = rules.free, 4 * one, 4 * one
             continue
-        # With no margin to make up for it, a small residual may hide a large error.
-        elif damping.side != UNDAMPED or rounds:
-            return
+        ratio, previous = change / previous, change
+        if fresh < pause or (fresh > 1 and _fast(change, ratio, price, damping.rate)):
+            continue
         stalls = 0 if 2 * change < record else stalls + 1
         record, rounds = min(record, change), rounds + 1
         # Switches that gain far more than rounding are progress, whatever the residual says.
         hopeless = switches == 0 or change < 1000 * damping.rate or rounds > 1000 + 4 * size
-        if (stalls > STALLS_BEFORE_GIVING_UP and hopeless) or patience > LAST_PATIENCE:
+        if (stalls > STALLS_BEFORE_GIVING_UP and hopeless) or habit.patience > LAST_PATIENCE:
             return
-        shrink = min(switches, size // 10 + 1) * (change * 0 + 1) / size / (1 + stalls * stalls)
-        extract_chain(system, damping, estimate, first, last, workspace.chain)
-        patience, direct = _evaluate(
-            damping, estimate, first, size, shrink, patience, direct, workspace
-        )
-        pulse[EVALUATIONS] += 1
+        shrink = one * min(switches, size // 5 + 1) / size / (1 + stalls * stalls // 64)
+        habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
         fresh = 0
         if rules.free == MAX | MIN and (rules.take_turns or stalls > STALLS_BEFORE_TURNS):
             free = MIN
@@ -145,48 +146,3 @@ def _fast(change: float, ratio: float, sweeps: int, goal: float) -> bool:
     for _ in range(sweeps):
         change *= min(ratio, 1)
     return 2 * change <= goal
-
-
-@routine
-def _evaluate(
-    damping: Damping,
-    estimate: Estimate,
-    first: int,
-    size: int,
-    shrink: float,
-    patience: int,
-    direct: bool,
-    workspace: _Workspace,
-) -> tuple[int, bool]:
-    """Correct the values by solving the chain; return `patience` and `direct` for next time.
-
-    Whenever BiCGSTAB runs out of patience, elimination gets an equal budget and the patience
-    doubles, so the total stays within a small factor of whichever suits this chain.
-    """
-    chain, krylov, scale, pulse = workspace
-    x, scale = estimate.x[first : first + size], scale[:size]
-    correction, sweep_cost = scale, int(chain.start[size]) + 4 * size
-    budget = 30_000 + patience * sweep_cost // 2
-    solved = direct = direct and eliminate(chain, size, 2 * budget, correction, pulse)
-    if not solved:
-        # Values are wanted to a relative precision, but not below what is still in motion.
-        motion = damping.floor
-        for row in range(size):
-            if 2 * abs(chain.residual[row]) > damping.rate * abs(x[row]):
-                motion = max(motion, abs(chain.residual[row]))
-        for row in range(size):
-            scale[row] = abs(x[row]) + motion
-        goal = damping.rate / 4
-        correction, left, count = bicgstab(chain, krylov, scale, shrink, goal, patience, pulse)
-        pulse[4] += count
-        solved = left < 1
-        if left != 0:
-            patience *= 2
-            pulse[5] += 1
-            if not 4 * left < 1 and eliminate(chain, size, 2 * budget, scale, pulse):
-                solved, direct, correction = True, True, scale
-    pulse[6] += direct
-    if solved:
-        for row in range(size):
-            x[row] = clamped(damping, x[row] + correction[row])
-    return patience, direct

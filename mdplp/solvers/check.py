@@ -18,6 +18,7 @@ from mdplp.model.arena import INDEX, MAX, MIN, Array
 from mdplp.solvers.bellman import System, advantage, relative_error
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.sweeps import LOWER
+from mdplp.threads import in_halves
 
 
 class Bound(NamedTuple):
@@ -33,39 +34,39 @@ class Bound(NamedTuple):
 
 def holds(equations: Equations, side: int, bound: Bound) -> bool:
     """Whether the bound is proved for the exact model."""
-    values = bound.values
+    system, values, given = equations.system, bound.values, equations.given
+    trivial = equations.bottom if side == LOWER else equations.top
+
+    def holds_on(begin: int, end: int) -> bool:
+        return _holds_on(system, side, bound, given, trivial, begin, end)
+
     return bool(
-        (values[equations.given] == equations.target[equations.given]).all()
+        ((values == equations.target) | ~given).all()
         and equations.bottom <= values.min() <= values.max() <= equations.top
-        and _first_failure(
-            equations.system,
-            side,
-            bound,
-            equations.given,
-            equations.bottom if side == LOWER else equations.top,
-        )
-        < 0
+        and all(in_halves(holds_on, system.choice_start, len(system.successor)))
     )
 
 
 @kernel
-def _first_failure(system: System, side: int, bound: Bound, given: Array, trivial: float) -> int:
+def _holds_on(
+    system: System, side: int, bound: Bound, given: Array, trivial: float, begin: int, end: int
+) -> bool:
     player = MAX if side == LOWER else MIN
-    for vertex in range(len(given)):
+    for vertex in range(INDEX(begin), INDEX(end)):
         if given[vertex] or bound.values[vertex] == trivial:
             continue
         first, last = system.choice_start[vertex], system.choice_start[vertex + 1]
         if system.owner[vertex] == player:
             if not first <= bound.strategy[vertex] < last:
-                return vertex
+                return False
             first, last = bound.strategy[vertex], bound.strategy[vertex] + INDEX(1)
         for choice in range(first, last):
             total, size = advantage(system, bound.values, vertex, choice)
             if -side * total > relative_error(system, choice) * size + system.underflow:
                 continue
             if not _holds_by_signs(system, side, bound, vertex, choice):
-                return vertex
-    return -1
+                return False
+    return True
 
 
 @inline

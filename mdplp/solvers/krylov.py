@@ -46,13 +46,15 @@ def bicgstab(
     scale: Array,
     shrink: float,
     goal: float,
+    least: int,
     patience: int,
     pulse: Array,
-) -> tuple[Array, float, int]:
-    """Shrink the residual, relative to `scale`, by the factor `shrink` or else down to `goal`.
+) -> tuple[Array, float]:
+    """Shrink the residual, relative to `scale`, in at most `patience` iterations.
 
-    Returns the solution, the share of the residual that is left (0 if the aim was met), and the
-    number of iterations, which is at most `patience`.
+    The aim is a largest entry of `goal`, or a norm that has shrunk by the factor `shrink` after at
+    `least` some iterations. Returns the solution, and the square of the share of the residual
+    that is left, or 0 if the aim was met. The last of the vectors is free afterwards.
     """
     size, vectors = len(scale), krylov.vectors
     solution, residual, shadow = vectors[0, :size], vectors[1, :size], vectors[2, :size]
@@ -65,9 +67,10 @@ def bicgstab(
         solution[row] = zero
         shadow[row] = direction[row] = scratch[row] = residual[row]
     rho = initial = square = _dot(residual, residual)
-    goal, count = max(goal * goal, shrink * shrink * initial), 0
-    while count < patience and square > goal and not pulse[STOP]:
-        count += 1
+    goal, met = goal * goal, square == 0
+    for count in range(1, patience + 1):
+        if met or pulse[STOP]:
+            break
         _apply(krylov, below, entries, excess, direction, scratch, image)
         overlap = _dot(shadow, image)
         if overlap == 0 or rho == 0:
@@ -82,8 +85,9 @@ def bicgstab(
             solution[row] += alpha * direction[row] + omega * residual[row]
             residual[row] -= omega * second_image[row]
         previous, rho, square = rho, _dot(shadow, residual), _dot(residual, residual)
-        if omega == 0 or (square < goal * size and _largest_square(residual) <= goal):
-            square = square if omega == 0 else zero
+        met = square < goal * size and _largest_square(residual) <= goal
+        met |= count >= least and square <= shrink * shrink * initial
+        if met or omega == 0:
             break
         beta = rho / previous * (alpha / omega)
         for row in range(size):
@@ -94,7 +98,7 @@ def bicgstab(
     _substitute(krylov, below, entries, solution)
     for row in range(size):
         solution[row] *= scale[row]
-    return solution, zero if square <= goal else square / initial, count
+    return solution, zero if met else square / initial
 
 
 @inline
@@ -128,7 +132,7 @@ def _factorise(chain: Chain, krylov: Krylov, scale: Array, excess: Array, rhs: A
     return below
 
 
-@inline
+@vectorised
 def _substitute(krylov: Krylov, first: int, last: int, vector: Array) -> None:
     for entry in range(INDEX(first), INDEX(last)):
         vector[krylov.row[entry]] += krylov.weight[entry] * vector[krylov.column[entry]]

@@ -150,7 +150,8 @@ class _Judge:
         if self._proved is None and step.error > prover.tolerance and not forecast:
             return False
         lower, values, upper, *_ = self._proved or self._prove(step)
-        outside = np.maximum(lower - step.values, step.values - upper) * (lower < upper)
+        outside = np.maximum(lower - step.values, step.values - upper)
+        outside[prover.qualitative.zero] = 0
         if (outside <= prover.tolerance * np.maximum(np.abs(values), prover.equations.floor)).all():
             return True
         if step.error == 0 or count * self._sweeps > SWEEP_LIMIT:

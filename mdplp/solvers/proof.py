@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.model.arena import MAX, MIN, NONE, Array
+from mdplp.model.arena import MIN, NONE, Array
 from mdplp.model.numbers import SMALLEST_DOUBLE
 from mdplp.solvers.blocks import Rules, settle
+from mdplp.solvers.bounding import ENVELOPE_RATE, BestStrategies, GivenStrategies
 from mdplp.solvers.check import Bound, holds
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.qualitative import Qualitative, analyse
@@ -62,51 +63,48 @@ class Prover:
 
     def prove(self, proposal: Estimate | None = None) -> Proved:
         """Prove the proposal's strategies, or else better ones; raise `Unfinished` if neither."""
-        if proposal is None:
-            return self._tighten(self._free_bounds, None) or self._give_up()
-        start = np.clip(np.nan_to_num(proposal.x), self.equations.bottom, self.equations.top)
-
-        def secured(rate: float, start: Array | None) -> tuple[Bound, Bound]:
-            lower = self._bound_following(proposal.strategy, LOWER, rate, start)
-            return lower, self._bound_following(proposal.strategy, UPPER, rate, lower.values)
-
-        proved = self._tighten(secured, start)
-        if proved is not None:
-            return proved
-        # In an end component, values that are too high would take for ever to come down.
-        repaired = self._tighten(self._free_bounds, start if self._reduction.stopping else None)
-        return (repaired or self._give_up())._replace(repaired=True)
-
-    def _give_up(self) -> Proved:
+        reduction, start = self._reduction, None
+        if proposal is not None:
+            start = np.clip(np.nan_to_num(proposal.x), self.equations.bottom, self.equations.top)
+            given = GivenStrategies(reduction, proposal._replace(x=start), self.watch)
+            if proved := self._tighten(given):
+                return proved
+        if proved := self._tighten(BestStrategies(reduction, start, self.watch)):
+            return proved._replace(repaired=proposal is not None)
         raise Unfinished(
             "the model is too stiff for double precision: plays last so long that rounding errors "
             f"could add up to more than the tolerance of {self.tolerance:g}. Try a larger tolerance"
         )
 
-    def _tighten(
-        self, bounds: Callable[[float, Array | None], tuple[Bound, Bound]], start: Array | None
-    ) -> Proved | None:
+    def _tighten(self, bounds: Callable[[Damping], tuple[Bound, Bound]]) -> Proved | None:
         """Lower the damping rate until the bounds are close enough, or it no longer helps."""
-        rate, previous = self._first_rate(), np.inf
+        damping, previous = self._first_damping(), np.inf
         while True:
-            lower, upper = bounds(rate, start)
+            lower, upper = bounds(damping)
             self.watch.raise_if_stopped()
             # Both are checked, so that a failure of one still leaves the other among the best.
             proved = self._keep(LOWER, lower) & self._keep(UPPER, upper)
             excess = self._excess(lower.values, upper.values)
             if proved and excess <= 1:
                 return self._answer(lower, upper)
-            if rate <= FINEST_RATE or not excess < previous / 1.5:
+            if damping.rate <= FINEST_RATE or not excess < previous / 1.5:
                 return None
-            rate = max(FINEST_RATE, rate / (4 * max(excess, 4)))
-            start, previous = lower.values, excess
+            rate = max(FINEST_RATE, damping.rate / (2 * max(excess, 2)))
+            damping, previous = damping._replace(rate=rate), excess
 
-    def _first_rate(self) -> float:
-        system = self.equations.system
-        # Room for 5,000 steps, or for ten times as many as the discount suggests.
-        rate = min(self.tolerance, 1e-4) * (system.stop / 20 if system.stop else 1e-4)
-        small = len(system.successor) <= TEXTBOOK_SIZE
-        return max(FINEST_RATE, min(rate, TEXTBOOK_RATE) if small else rate)
+    def _first_damping(self) -> Damping:
+        equations, stop = self.equations, self.equations.system.stop
+        tolerance, floor = min(self.tolerance, 1e-4), equations.floor
+        # Room for plays of 5,000 steps, or of a few times as many as the discount suggests.
+        rate = tolerance * (stop / 10 if stop else 1e-4)
+        if equations.bottom < 0:
+            # With rewards of both signs any value may be near 0, so the margin is absolute.
+            margin = rate * floor
+            rate = max(margin / equations.top, 1.1 * ENVELOPE_RATE)
+            floor = min(margin / rate, equations.top)
+        if len(equations.system.successor) <= TEXTBOOK_SIZE:
+            rate = min(rate, TEXTBOOK_RATE)
+        return Damping(LOWER, max(rate, FINEST_RATE), floor, equations.bottom, equations.top)
 
     def _keep(self, side: int, bound: Bound) -> bool:
         self.watch.begin("checking the bounds")
@@ -122,43 +120,6 @@ class Prover:
             return np.inf
         least = np.maximum(np.maximum(lower, -upper), self.equations.floor)
         return float(((upper - lower) / least).max()) / (2 * self.tolerance) * (1 + 1e-9)
-
-    def _free_bounds(self, rate: float, start: Array | None) -> tuple[Bound, Bound]:
-        reduction = self._reduction
-        estimate = Estimate(reduction.project(start), reduction.strategy.copy())
-        lower = self._bound(reduction, estimate, LOWER, rate)
-        if reduction.stopping:
-            return lower, self._bound(reduction, estimate, UPPER, rate)
-        # End components can be collapsed only once Min's strategy is fixed.
-        return lower, self._bound_following(lower.strategy, UPPER, rate, lower.values)
-
-    def _bound_following(
-        self, strategy: Array, side: int, rate: float, start: Array | None
-    ) -> Bound:
-        """What Max's part of the strategy secures from below, or Min's from above."""
-        player = MAX if side == LOWER else MIN
-        if not self.equations.players & player:
-            reduction = self._reduction
-            estimate = Estimate(reduction.project(start), reduction.strategy.copy())
-            return self._bound(reduction, estimate, side, rate)
-        choices = self.equations.choices_left(player, strategy)
-        equations = self.equations.keeping(choices)
-        reduction = reduction_of(equations, analyse(equations))
-        estimate = Estimate(reduction.project(start), reduction.strategy.copy())
-        bound = self._bound(reduction, estimate, side, rate)
-        moving = bound.strategy != NONE
-        bound.strategy[moving] = np.flatnonzero(choices)[bound.strategy[moving]]
-        return bound
-
-    def _bound(self, reduction: Reduction, estimate: Estimate, side: int, rate: float) -> Bound:
-        equations = reduction.equations
-        stage = "lower" if side * equations.sign == LOWER else "upper"
-        self.watch.begin(f"proving the {stage} bounds", len(estimate.x))
-        rules = Rules(equations.players, not reduction.stopping, reduction.image is not None)
-        damping = Damping(side, rate, equations.floor, equations.bottom, equations.top)
-        settle(reduction.system, reduction.blocks, damping, rules, estimate, self.watch)
-        values = reduction.lift(estimate.x)
-        return Bound(values, *reduction.lift_strategy(estimate.strategy))
 
     def _answer(self, lower: Bound, upper: Bound) -> Proved:
         equations = self.equations

@@ -7,22 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.graph.attractors import Attractor, almost_sure, attract, choose_unhit, new_search
-from mdplp.model.arena import INDEX, MAX, NONE, Array
+from mdplp.model.arena import MAX, NONE, Array
 from mdplp.solvers.equations import Equations
 
 
 class Qualitative(NamedTuple):
     """The `zero` and `one` sets, with a `strategy` that is optimal on them.
 
-    Elsewhere Max's strategy makes progress, by `rank`, to the target or to a reward. `order`
-    has the vertices from which it does, the nearest first, or is empty if that was not analysed.
+    Elsewhere Max's strategy makes progress, by `rank`, to the target or to a reward.
     """
 
     zero: Array
     one: Array
     strategy: Array
     rank: Array
-    order: Array
 
     @property
     def undecided(self) -> Array:
@@ -35,23 +33,22 @@ def analyse(equations: Equations) -> Qualitative:
     system, strategy = equations.system, equations.first_choices()
     if equations.bottom < 0 or (not equations.is_probability and system.reward.all()):
         rank = np.zeros(len(strategy), np.int64)
-        return Qualitative(equations.ended, equations.target, strategy, rank, np.empty(0, INDEX))
+        return Qualitative(equations.ended, equations.target, strategy, rank)
     arena, predecessors = system.arena, equations.predecessors
     search = new_search(arena, system.owner == MAX)
     search.needed[equations.ended] = 0
     positive = attract(predecessors, search, equations.target, system.reward > 0)
     zero = ~positive.members
-    order = search.queue[: len(zero) - np.count_nonzero(zero)]
     choose_unhit(arena, search.unhit, np.flatnonzero(zero & ~equations.ended), strategy)
     _follow(positive, strategy)
     if not equations.is_probability:
-        return Qualitative(zero, equations.target, strategy, positive.rank, order)
+        return Qualitative(zero, equations.target, strategy, positive.rank)
     if not zero.any():
-        return Qualitative(zero, ~zero, strategy, positive.rank, order)
+        return Qualitative(zero, ~zero, strategy, positive.rank)
     sure = almost_sure(arena, predecessors, equations.target, positive)
     _follow(sure, strategy)
     one = sure.members
-    return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank), order)
+    return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank))
 
 
 def _follow(attractor: Attractor, strategy: Array) -> None:

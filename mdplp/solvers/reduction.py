@@ -2,7 +2,7 @@
 
 Decided vertices become two constants, each end component in which only Max decides becomes one
 vertex, and the rest is copied one strongly connected block after another, successors first, with
-self-loops solved in closed form. Within a block, the vertices nearest to the target come first.
+self-loops solved in closed form.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.graph.attractors import Search, attract
+from mdplp.graph.attractors import attract, new_search
 from mdplp.graph.components import components_of
 from mdplp.graph.end_components import EndComponents, end_components_of, has_end_component
 from mdplp.kernels import inline, kernel
@@ -20,6 +20,7 @@ from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.qualitative import Qualitative
+from mdplp.threads import both
 
 ZERO, ONE, CONSTANTS = 0, 1, 2
 
@@ -67,20 +68,16 @@ class Reduction:
         if self.image is None or self.origin is None:
             return np.where(strategy == NONE, self.qualitative.strategy, strategy), rank
         lifted = self.qualitative.strategy.copy()
-        predecessors = self.equations.predecessors
-        chosen = self.origin[strategy[CONSTANTS:]]
-        choosing = predecessors.source[chosen]
-        lifted[choosing] = chosen
+        exits = np.zeros(len(lifted), bool)
+        _lift(self.equations.system.choice_start, self.image, self.origin, strategy, lifted, exits)
         if self.collapsed is None:
             return lifted, rank
         # Within an end component, everyone heads for the member that has the chosen exit.
         members = self.collapsed.leader != NONE
-        exits = np.zeros_like(members)
-        exits[choosing] = True
-        search = Search(
-            self.collapsed.inside.copy(), members.astype(np.int32), lifted, np.empty_like(lifted)
-        )
-        route = attract(predecessors, search, exits & members)
+        search = new_search(self.equations.system.arena, members)
+        search.unhit[:] = self.collapsed.inside
+        route = attract(self.equations.predecessors, search, exits & members)
+        np.copyto(lifted, route.choice, where=members & ~exits)
         return lifted, np.where(members, route.rank, rank)
 
 
@@ -89,11 +86,15 @@ def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
     system, undecided = equations.system, qualitative.undecided
     if system.stop and len(system.successor) >= BRANCHES_WORTH_NO_COPY * len(undecided):
         strategy = np.where(undecided, qualitative.strategy, INDEX(NONE))
+        _choose_by_reward(system, strategy)
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
-    collapsed, stopping = _end_components(equations, undecided)
-    members, blocks = components_of(system.arena, undecided)
+    (collapsed, stopping), (members, blocks) = both(
+        lambda: _end_components(equations, undecided),
+        lambda: components_of(system.arena, undecided),
+        len(system.successor),
+    )
     if not system.stop and len(blocks) <= len(members):
-        _sort_within_blocks(members, blocks, qualitative.order, np.full(len(undecided), NONE, INDEX))
+        _sort_within_blocks(members, blocks, np.full(len(undecided), NONE, INDEX))
     image = qualitative.one.astype(INDEX)
     if collapsed is None:
         image[members] = np.arange(CONSTANTS, CONSTANTS + len(members), dtype=INDEX)
@@ -120,7 +121,7 @@ def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
         *system[7:],
     )
     origin, strategy = np.empty(choices, INDEX), np.full(size, NONE, INDEX)
-    _copy(system, qualitative.strategy, members, image, copy, origin, strategy)
+    _copy(system, qualitative, members, image, copy, origin, strategy)
     blocks = blocks.astype(np.int64) + CONSTANTS
     return Reduction(
         equations, qualitative, copy, blocks, strategy, stopping, image, origin, collapsed
@@ -143,14 +144,37 @@ def _end_components(equations: Equations, undecided: Array) -> tuple[EndComponen
 
 
 @kernel
-def _sort_within_blocks(members: Array, blocks: Array, order: Array, block_of: Array) -> None:
+def _lift(
+    choice_start: Array, image: Array, origin: Array, strategy: Array, lifted: Array, chosen: Array
+) -> None:
+    for vertex in range(len(image)):
+        if image[vertex] >= CONSTANTS:
+            choice = origin[strategy[image[vertex]]]
+            if choice_start[vertex] <= choice < choice_start[vertex + 1]:
+                lifted[vertex], chosen[vertex] = choice, True
+
+
+@kernel
+def _choose_by_reward(system: System, strategy: Array) -> None:
+    for vertex in range(len(strategy)):
+        if strategy[vertex] != NONE:
+            aim = 1 if system.owner[vertex] == MAX else -1
+            for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
+                if aim * system.reward[choice] > aim * system.reward[strategy[vertex]]:
+                    strategy[vertex] = choice
+
+
+@kernel
+def _sort_within_blocks(members: Array, blocks: Array, block_of: Array) -> None:
+    """Put the highest numbers first. Models are mostly explored breadth first from their start,
+    and this order keeps their locality and symmetry, so that ties stay ties."""
     filled = np.empty(len(blocks), INDEX)
     for block in range(len(blocks) - 1):
         filled[block] = blocks[block]
         if blocks[block + 1] - blocks[block] > 1:
             for place in range(blocks[block], blocks[block + 1]):
                 block_of[members[place]] = block
-    for vertex in order:
+    for vertex in range(len(block_of) - 1, -1, -1):
         if block_of[vertex] != NONE:
             members[filled[block_of[vertex]]] = vertex
             filled[block_of[vertex]] += 1
@@ -159,7 +183,7 @@ def _sort_within_blocks(members: Array, blocks: Array, order: Array, block_of: A
 @kernel
 def _copy(
     system: System,
-    progress: Array,
+    qualitative: Qualitative,
     members: Array,
     image: Array,
     copy: System,
@@ -167,15 +191,16 @@ def _copy(
     strategy: Array,
 ) -> None:
     """Give each member's choices to its image, but for those that could never leave it."""
-    choices = branches = INDEX(0)
+    choices, branches, nearest = INDEX(0), INDEX(0), 0
     for member in members:
         vertex = image[member]
-        # The first member is the nearest to the target, so its progress leaves the component.
         is_first = strategy[vertex] == NONE
         copy.owner[vertex] = system.owner[member] if is_first else MAX
-        if is_first:
+        # The member that is nearest to the target makes progress by leaving the component.
+        wanted = INDEX(NONE)
+        if is_first or qualitative.rank[member] < nearest:
+            nearest, wanted = qualitative.rank[member], qualitative.strategy[member]
             strategy[vertex] = choices
-        wanted = progress[member] if is_first else NONE
         for choice in range(system.choice_start[member], system.choice_start[member + 1]):
             end, mass, loops = branches, system.stop * 0 + 1, False
             branch = system.branch_start[choice]

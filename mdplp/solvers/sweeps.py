@@ -10,9 +10,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from mdplp.kernels import inline, routine
+from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, NONE, Array
 from mdplp.solvers.bellman import System, advantage, relative_error
+from mdplp.threads import in_halves
 
 LOWER, UNDAMPED, UPPER = -1, 0, 1
 
@@ -54,7 +55,7 @@ def clamped(damping: Damping, value: float) -> float:
     return damping.top if value > damping.top else value if value > damping.bottom else damping.bottom
 
 
-@routine
+@kernel
 def sweep(
     system: System,
     damping: Damping,
@@ -73,6 +74,8 @@ def sweep(
     largest, switches = damping.rate * 0, 0
     for place in range(first, last):
         vertex = INDEX(first + last - 1 - place if backwards else place)
+        if backwards and vertex >= first + 3:
+            _fetch_vertex(system, vertex - 3)
         incumbent = strategy[vertex]
         if incumbent == NONE:
             continue
@@ -90,7 +93,7 @@ def sweep(
             kept = merit if choice == incumbent else kept
             chosen = INDEX(choice) if merit > best else chosen
             best = merit if merit > best else best
-        if 4 * (best - kept) > damping.rate * scale:
+        if 8 * (best - kept) > damping.rate * scale:
             strategy[vertex], kept = chosen, best
             switches += 1
         x[vertex] = clamped(damping, value + damped_step(system, damping, value, aim * kept))
@@ -98,3 +101,35 @@ def sweep(
         if change > largest * scale:
             largest = max(largest, change / max(scale, abs(x[vertex])))
     return largest, switches
+
+
+def sweep_in_halves(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    backwards: bool,
+    free: int,
+) -> tuple[float, int]:
+    """`sweep` on two threads, each of which sees the other's half as it was before."""
+    x, strategy = estimate
+    copy = x.copy()
+
+    def half(begin: int, end: int) -> tuple[float, int, int]:
+        own = Estimate(x if end < last else copy, strategy)
+        return *sweep(system, damping, own, begin, end, backwards, free), begin
+
+    front, back = in_halves(half, system.choice_start, len(system.successor), first, last)
+    x[back[2] : last] = copy[back[2] : last]
+    return max(front[0], back[0]), front[1] + back[1]
+
+
+@inline
+def _fetch_vertex(system: System, vertex: int) -> None:
+    """Hardware loses track of a long row read forwards within a sweep that goes backwards."""
+    first = system.branch_start[system.choice_start[vertex]]
+    last = system.branch_start[system.choice_start[vertex + 1]]
+    for branch in range(first, last if last - first > 16 else first, 8):
+        prefetch(system.probability, branch)
+        prefetch(system.successor, branch)

@@ -33,7 +33,7 @@ class Watch:
     """What a running solve shares with the thread that waits for it."""
 
     def __init__(self) -> None:
-        self.pulse = np.zeros(7, np.int64)
+        self.pulse = np.zeros(4, np.int64)
         self._stage, self._size = "analysing the graph", 0
 
     def begin(self, stage: str, size: int = 0) -> None:

@@ -1,0 +1,54 @@
+"""An upper bound on discounted values in closed form, from values that nearly solve the equations.
+
+It is x + c w, for a weight w of which every choice loses at least (1 - discount) * scale in a step,
+and the least c that makes up for the residual. With rewards of both signs, w and the scale are
+constant. Otherwise the scale is x itself, which keeps the relative precision, and
+w = x (1 + log(max x / x)) loses enough because it is concave in x (Jensen's inequality).
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mdplp.kernels import kernel
+from mdplp.model.arena import INDEX, MIN, Array
+from mdplp.solvers.bellman import System, advantage, relative_error
+from mdplp.solvers.equations import Equations
+from mdplp.threads import in_halves
+
+
+def envelope(equations: Equations, x: Array, strategy: Array, zero: Array) -> Array:
+    """A candidate for an upper bound that Min's part of the strategy secures."""
+    system = equations.system
+    scale = np.abs(x) + equations.floor
+    largest = scale.max()
+    if equations.bottom < 0:
+        scale[:] = largest
+    weight = scale * (1 + np.log(largest) - np.log(scale))
+
+    def largest_residual(begin: int, end: int) -> float:
+        return _largest_residual(system, x, strategy, scale, zero, begin, end)
+
+    residual = max(in_halves(largest_residual, system.choice_start, len(system.successor)))
+    residual = 1.25 * residual + 2.0**-51  # for the rounding of the sum below
+    return np.where(zero, 0.0, np.minimum(x + weight * (residual / system.stop), equations.top))
+
+
+@kernel
+def _largest_residual(
+    system: System, x: Array, strategy: Array, scale: Array, zero: Array, begin: int, end: int
+) -> float:
+    largest = 0.0
+    for vertex in range(INDEX(begin), INDEX(end)):
+        if zero[vertex]:
+            continue
+        first, last = system.choice_start[vertex], system.choice_start[vertex + 1]
+        if system.owner[vertex] == MIN:
+            first, last = strategy[vertex], INDEX(strategy[vertex] + 1)
+        worst = 0.0
+        for choice in range(first, last):
+            total, size = advantage(system, x, vertex, choice)
+            total += 2 * (relative_error(system, choice) * size + system.underflow)
+            worst = total if total > worst else worst
+        largest = max(largest, worst / scale[vertex])
+    return largest

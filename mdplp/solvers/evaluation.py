@@ -1,0 +1,142 @@
+"""Evaluates the current strategies on one block, by whichever linear solver suits their chain."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mdplp.kernels import inline, kernel, routine
+from mdplp.model.arena import INDEX, Array
+from mdplp.solvers.bellman import System
+from mdplp.solvers.chains import Chain, copy_core, extract_chain, new_chain, peel, substitute
+from mdplp.solvers.elimination import eliminate
+from mdplp.solvers.krylov import Krylov, bicgstab, new_krylov
+from mdplp.solvers.sweeps import Damping, Estimate, clamped
+from mdplp.solvers.watch import EVALUATIONS
+
+# A chain of this size is eliminated faster than iterated, however it fills in.
+SMALL_CHAIN = 40
+# BiCGSTAB iterations before elimination gets its first try.
+FIRST_PATIENCE = 32
+
+
+class Workspace(NamedTuple):
+    """Memory for evaluating any one block."""
+
+    chain: Chain
+    core: Chain
+    krylov: Krylov
+    place: Array
+    order: Array
+    scale: Array
+    pulse: Array
+
+
+class Habit(NamedTuple):
+    """What earlier evaluations of a block have taught.
+
+    Whenever BiCGSTAB runs out of `patience`, elimination gets an equal budget and the patience
+    doubles, so the total stays within a small factor of whichever is better. Once elimination has
+    succeeded, it goes first: the block is solved `direct`ly.
+    """
+
+    patience: int
+    direct: bool
+
+
+def new_workspace(size: int, entries: int, number: np.dtype[np.generic], pulse: Array) -> Workspace:
+    """Memory for blocks up to this size. What is never touched costs nothing."""
+    shape = size, entries + 1, number
+    place, order = np.empty((2, size + 1), INDEX)
+    chains = new_chain(*shape), new_chain(*shape)
+    return Workspace(*chains, new_krylov(*shape), place, order, np.empty(size, number), pulse)
+
+
+@kernel
+def evaluate(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    shrink: float,
+    habit: Habit,
+    workspace: Workspace,
+) -> Habit:
+    """Move the values towards those of the strategies, shrinking the residual by that factor.
+
+    Under fixed strategies most vertices of a protocol model are transient. They are peeled off,
+    and only the core that is left needs a solver.
+    """
+    chain, size, x = workspace.chain, last - first, estimate.x[first:last]
+    extract_chain(system, damping, estimate, first, last, chain)
+    peeled = peel(chain, size, workspace.place, workspace.order)
+    scale = workspace.scale[:size]
+    _scale(damping, x, chain.residual, scale)
+    if 4 * peeled < size:
+        peeled, core = 0, chain
+    else:
+        core = workspace.core
+        copy_core(chain, workspace.order[peeled:size], workspace.place, core)
+        for row in range(size - peeled):
+            scale[row] = scale[workspace.order[peeled + row]]
+    # Iterating is worth at least as much time as the sweep and the copying around it.
+    branch_start, choice_start = system.branch_start, system.choice_start
+    branches = int(branch_start[choice_start[last]] - branch_start[choice_start[first]])
+    around = branches + 6 * size
+    correction, habit = _solve(
+        core, scale[: size - peeled], damping.rate / 4, shrink, around, habit, workspace
+    )
+    if peeled:
+        substitute(chain, workspace.order[:size], correction)
+        correction = chain.residual
+    _correct(damping, x, correction)
+    workspace.pulse[EVALUATIONS] += 1
+    return habit
+
+
+@routine
+def _solve(
+    chain: Chain,
+    scale: Array,
+    goal: float,
+    shrink: float,
+    free_work: int,
+    habit: Habit,
+    workspace: Workspace,
+) -> tuple[Array, Habit]:
+    size, pulse = len(scale), workspace.pulse
+    iteration_cost = 2 * int(chain.start[size]) + 4 * size + 1
+    least = min(free_work // iteration_cost, 1000)
+    patience = least + habit.patience
+    # One operation of an elimination takes about as long as four of an iteration.
+    budget = 60_000 + patience * iteration_cost // 4
+    spare = workspace.krylov.vectors[-1, :size]
+    if (habit.direct or size <= SMALL_CHAIN) and eliminate(chain, size, 4 * budget, spare, pulse):
+        return spare, habit
+    solution, left = bicgstab(chain, workspace.krylov, scale, shrink, goal, least, patience, pulse)
+    if left == 0:
+        return solution, Habit(habit.patience, False)
+    if not 100 * left < 1 and eliminate(chain, size, budget, spare, pulse):
+        return spare, Habit(2 * habit.patience, True)
+    if not left < 1:
+        solution[:] = goal * 0
+    return solution, Habit(2 * habit.patience, False)
+
+
+@inline
+def _scale(damping: Damping, x: Array, residual: Array, scale: Array) -> None:
+    """Values are wanted to a relative precision, but not below what is still in motion."""
+    motion = damping.floor
+    for row in range(len(x)):
+        if abs(residual[row]) > motion and 2 * abs(residual[row]) > damping.rate * abs(x[row]):
+            motion = abs(residual[row])
+    for row in range(len(x)):
+        scale[row] = abs(x[row]) + motion
+
+
+@inline
+def _correct(damping: Damping, x: Array, correction: Array) -> None:
+    for row in range(len(x)):
+        x[row] = clamped(damping, x[row] + correction[row])
