@@ -87,7 +87,9 @@ class Kernel(Generic[Arguments, Result]):
     @cached_property
     def interpreted(self) -> Callable[Arguments, Result]:
         """The plain function, which also takes object arrays of any number type."""
-        return self.in_python(**{name: callee.interpreted for name, callee in self._callees.items()})
+        return self.in_python(
+            **{name: callee.interpreted for name, callee in self._callees.items()}
+        )
 
     @cached_property
     def _compiled(self) -> Any:

@@ -99,7 +99,9 @@ def test_many_small_games_joined_into_a_large_one(kind, method):
     for number in range(2500):
         toy, goal, truth = cases[number % len(cases)]
         prefix = f"{number}/"
-        sets = {key: frozenset(prefix + v for v in getattr(goal, key)) for key in ("target", "avoid")}
+        sets = {
+            key: frozenset(prefix + v for v in getattr(goal, key)) for key in ("target", "avoid")
+        }
         truth = {prefix + vertex: value for vertex, value in truth.items()}
         parts.append((renamed(toy, prefix), goal._replace(**sets), truth))
     whole = {name: vertex for toy, _, _ in parts for name, vertex in toy.items()}

@@ -233,9 +233,9 @@ def _column(items: list[dict[str, Any]], name: str, where: Callable[[int], str])
     """An attribute's numbers, with 0 where it is absent, or None if it is not numeric."""
     column = [item.get(name) for item in items]
     types = set(map(type, column)) - {type(None)}
-    numeric = [issubclass(kind, Real | Decimal) and kind is not bool for kind in types]
+    numeric = [kind is not bool and issubclass(kind, Real | Decimal) for kind in types]
     required = name == DEFAULT_REWARD
-    if not required and not (types and all(numeric) or str in types):
+    if not required and not ((types and all(numeric)) or str in types):
         return None
     try:
         return Numbers.of([0 if number is None else number for number in column], where)

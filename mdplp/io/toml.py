@@ -168,7 +168,10 @@ class _Reader:
             arena,
             _numbers(weights),
             Actions(np.array(codes, np.int32), list(code_of)),
-            {name: self._reward(table, where) for name, (table, where) in self._structures().items()},
+            {
+                name: self._reward(table, where)
+                for name, (table, where) in self._structures().items()
+            },
             {name: self._mask(vertices, f"[labels] {name}") for name, vertices in labels.items()},
             self._priorities() if "priority" in self.document else None,
         )

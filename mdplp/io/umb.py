@@ -105,7 +105,12 @@ class _Archive:
             for name, folder, annotation in self._annotations("rewards")
         }
         tables = Tables(
-            Names(range(states)), arena, weight, self._actions(), rewards, {"init": initial} | labels
+            Names(range(states)),
+            arena,
+            weight,
+            self._actions(),
+            rewards,
+            {"init": initial} | labels,
         )
         start = int(initial.argmax()) if initial.sum() == 1 else None
         return Game(tables, start=start, normalize=normalize)
@@ -140,7 +145,10 @@ class _Archive:
         half = bits // 16
         distinct, codes = np.unique(self._array(name, f"V{2 * half}", count), return_inverse=True)
         pairs = [
-            (int.from_bytes(raw[:half], "little", signed=True), int.from_bytes(raw[half:], "little"))
+            (
+                int.from_bytes(raw[:half], "little", signed=True),
+                int.from_bytes(raw[half:], "little"),
+            )
             for raw in distinct.tolist()
         ]
         if any(denominator == 0 for _, denominator in pairs):
@@ -157,7 +165,9 @@ class _Archive:
     def _reward(self, name: str, folder: str, annotation: dict[str, Any]) -> Reward:
         levels = annotation["applies-to"]
         if annotation.get("probability-type") or not levels or set(levels) - set(ENTITIES):
-            raise ModelError(f"the reward {name!r} is random, or applies to {levels}: not supported")
+            raise ModelError(
+                f"the reward {name!r} is random, or applies to {levels}: not supported"
+            )
         return Reward(
             *(
                 self._numbers(f"{folder}/{level}/values.bin", annotation["type"], count, False)

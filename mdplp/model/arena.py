@@ -12,7 +12,7 @@ Array: TypeAlias = NDArray[Any]
 NATURE, MAX, MIN = 0, 1, 2
 
 # Unsigned indices spare compiled code a wrap-around test, and 32 bits halve the memory traffic.
-INDEX = np.uint32
+INDEX: Any = np.uint32
 NONE = 2**32 - 1
 SIZE_LIMIT = 2**31 - 1
 

@@ -75,7 +75,7 @@ class Game:
         return _Labels({label: VertexSet(names, mask) for label, mask in labels.items()})
 
     def to_networkx(self) -> Any:
-        """The game graph. An action with several outcomes becomes an `instant` node."""
+        """The game graph. The chance half of an action becomes an `instant` node."""
         return graph_of(self.tables, self.start, self.objective, self.steps_are_ambiguous)
 
     def __repr__(self) -> str:

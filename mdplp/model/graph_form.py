@@ -35,12 +35,15 @@ def graph_of(
         for choice, move in enumerate(tables.moves(vertex), int(tables.arena.choice_start[vertex])):
             outcomes = _outcomes(tables, choice)
             rewards = _rewards(tables, "choice", choice)
+            nameless = tables.actions is not None and tables.actions.codes[choice] == BY_SUCCESSOR
             if tables.arena.owner[vertex] == NATURE:
                 edges += [(name, to, _added(data, rewards)) for to, data in outcomes]
-            elif tables.actions is not None and tables.actions.codes[choice] == BY_SUCCESSOR:
+            elif nameless or (len(outcomes) == 1 and _leads_to_nature(tables, choice)):
                 [(to, data)] = outcomes
                 del data["probability"]
-                edges.append((name, to, _added(data, rewards)))
+                edges.append(
+                    (name, to, _added(data, rewards) | ({} if nameless else {"action": move}))
+                )
             else:
                 chance: Hashable = (name, move)
                 while chance in nodes:
@@ -55,6 +58,11 @@ def graph_of(
     stated = {"start": start, "objective": objective}
     graph.graph.update({key: value for key, value in stated.items() if value is not None})
     return graph
+
+
+def _leads_to_nature(tables: Tables, choice: int) -> bool:
+    owner, _, branch_start, successor = tables.arena
+    return bool(owner[successor[branch_start[choice]]] == NATURE)
 
 
 def _check_attribute_names(tables: Tables) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -70,8 +71,10 @@ def double(number: Parsed) -> float:
     """The nearest double that keeps the sign, so that no edge vanishes by underflow."""
     if isinstance(number, float):
         return number
-    largest = float(np.finfo(float).max)
-    nearest = float(max(-largest, min(largest, Fraction(number))))
+    try:
+        nearest = float(Fraction(number))
+    except OverflowError:
+        nearest = sys.float_info.max if number > 0 else -sys.float_info.max
     if nearest == 0 and number != 0:
         return SMALLEST_DOUBLE if number > 0 else -SMALLEST_DOUBLE
     return nearest
@@ -108,8 +111,8 @@ class Numbers:
             types <= {float, np.float64, int} and max(map(abs, numbers)) < EXACT_INTEGERS
         ):
             return cls(np.array(numbers, float))
-        narrow = [np.finfo(kind).eps for kind in types if issubclass(kind, np.floating)]
-        return cls.coded(*_intern(numbers, where), float(max([cls.rounding, *narrow])))
+        narrow = [float(np.finfo(kind).eps) for kind in types if issubclass(kind, np.floating)]
+        return cls.coded(*_intern(numbers, where), max([cls.rounding, *narrow]))
 
     @classmethod
     def coded(cls, codes: Array, table: Sequence[Parsed], rounding: float = rounding) -> Numbers:

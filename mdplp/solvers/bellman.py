@@ -23,8 +23,9 @@ from mdplp.model.numbers import READING_ERROR
 class System(NamedTuple):
     """An arena with the numbers of its equations. Max maximises, whatever the objective said.
 
-    `reward` is each choice's expected reward, or empty if there is no reward and no discount, and `reward_size` the
-    sum of the absolute values that went into it. `stop` is 1 - discount, rounded once.
+    `reward` is each choice's expected reward, or empty if there is no reward and no discount, and
+    `reward_size` the sum of the absolute values that went into it. `stop` is 1 - discount,
+    rounded once.
 
     A sum over k branches is off by at most `error + k * error_per_branch` times the sum of its
     absolute terms, plus `underflow`, from the sum over the model's exact fractions.

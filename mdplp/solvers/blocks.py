@@ -84,7 +84,8 @@ def _settle(
         while block < count and blocks[block + 1] - blocks[block] == 1:
             block += 1
         if blocks[block] > first:
-            sweep(system, fine, estimate, first, blocks[block], np.bool_(False), rules.free)
+            backwards = first < 0  # a literal False would compile the sweep a second time
+            sweep(system, fine, estimate, first, blocks[block], backwards, rules.free)
         else:
             block += 1
             _settle_block(system, damping, rules, estimate, first, blocks[block], workspace)
@@ -109,6 +110,7 @@ def _settle_block(
     habit, one = Habit(FIRST_PATIENCE, False), damping.rate * 0 + 1
     previous = record = 4 * one
     free, sweeps, fresh, stalls, rounds = rules.free, 0, 0, 0, 0
+    turns, replies, gained = False, 0, one * 0
     if not rules.ordered:
         # Sweeps in an arbitrary order would only blur the strategies that were given.
         shrink = one * 0 if damping.side == UNDAMPED else one / 5
@@ -119,10 +121,12 @@ def _settle_block(
         change, switches = sweep(system, damping, estimate, first, last, backwards, free)
         sweeps, fresh = sweeps + 1, fresh + 1
         pulse[SWEEPS] += size
-        if 4 * change <= 3 * damping.rate:
-            if free == rules.free:
+        if free == rules.free:
+            if 4 * change <= 3 * damping.rate:
                 return
-            free, previous, record = rules.free, 4 * one, 4 * one
+        elif 4 * change <= 3 * damping.rate or (switches == 0 and 1000 * change < gained):
+            # From Min's best reply, sweeps only go up, and are much cheaper than another reply.
+            free, previous, record, fresh = rules.free, 4 * one, 4 * one, -2 * replies
             continue
         ratio, previous = change / previous, change
         if fresh < pause or (fresh > 1 and _fast(change, ratio, price, damping.rate)):
@@ -136,8 +140,10 @@ def _settle_block(
         shrink = one * min(switches, size // 5 + 1) / size / (1 + stalls * stalls // 64)
         habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
         fresh = 0
-        if rules.free == MAX | MIN and (rules.take_turns or stalls > STALLS_BEFORE_TURNS):
-            free = MIN
+        replies += 1
+        if free == MAX | MIN and (rules.take_turns or turns or stalls > STALLS_BEFORE_TURNS):
+            free, turns, replies = MIN, True, 1
+            gained = one * 0 if rules.take_turns else change
 
 
 @inline

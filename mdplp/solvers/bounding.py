@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from copy import copy
+
 import numpy as np
 
 from mdplp.model.arena import MAX, MIN, NONE, Array
 from mdplp.solvers.blocks import Rules, settle
 from mdplp.solvers.check import Bound
 from mdplp.solvers.envelope import envelope
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.plateaus import merge_plateaus
 from mdplp.solvers.qualitative import analyse
 from mdplp.solvers.reduction import Reduction, reduction_of
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
@@ -15,20 +20,22 @@ from mdplp.solvers.watch import Watch
 
 # At a smaller damping rate there is no room for the envelope's extra width.
 ENVELOPE_RATE = 1e-13
+# Neighbours are level if they differ by no more than one of these multiples of the damping rate.
+PLATEAU_SLOPES = (1000, 10)
 
 
-class Side:
-    """One bound of one reduction, which can be tightened from where it last stood."""
+class Solver:
+    """Finds damped fixed points of one reduction, each from where the last one stood."""
 
     def __init__(
         self, reduction: Reduction, start: Array | None, watch: Watch, origin: Array | None = None
     ) -> None:
-        self._reduction, self._watch, self._origin = reduction, watch, origin
-        self.estimate = Estimate(reduction.project(start), reduction.strategy.copy())
+        self.reduction, self._watch, self._origin = reduction, watch, origin
+        self._estimate = Estimate(reduction.project(start), reduction.strategy.copy())
 
     def bound(self, damping: Damping, frozen: int = 0) -> Bound:
         """The fixed point, with the players in the bit mask `frozen` held to their strategy."""
-        reduction, estimate = self._reduction, self.estimate
+        reduction, estimate = self.reduction, self._estimate
         equations = reduction.equations
         name = "lower" if damping.side * equations.sign == LOWER else "upper"
         self._watch.begin(f"proving the {name} bounds", len(estimate.x))
@@ -39,16 +46,28 @@ class Side:
         if self._origin is not None:
             moving = strategy != NONE
             strategy[moving] = self._origin[strategy[moving]]
-        return Bound(reduction.lift(estimate.x), strategy, rank)
+        return Bound(damping.side, reduction.lift(estimate.x), strategy, rank)
+
+    def fork(self) -> Solver:
+        """A solver that goes on from here, and leaves this one as it is."""
+        twin = copy(self)
+        twin._estimate = Estimate(self._estimate.x.copy(), self._estimate.strategy.copy())
+        return twin
 
 
-def against(reduction: Reduction, player: int, strategy: Array, start: Array, watch: Watch) -> Side:
-    """The opponent's best reply to this player's part of the strategy."""
+def _reduced(equations: Equations) -> Reduction:
+    return reduction_of(equations, analyse(equations))
+
+
+def against(
+    reduction: Reduction, player: int, strategy: Array, start: Array, watch: Watch
+) -> Solver:
+    """A solver for the opponent's best reply to this player's part of the strategy."""
     if not reduction.equations.players & player:
-        return Side(reduction, start, watch)
+        return Solver(reduction, start, watch)
     choices = reduction.equations.choices_left(player, strategy)
-    equations = reduction.equations.keeping(choices)
-    return Side(reduction_of(equations, analyse(equations)), start, watch, np.flatnonzero(choices))
+    restricted = _reduced(reduction.equations.keeping(choices))
+    return Solver(restricted, start, watch, np.flatnonzero(choices))
 
 
 class GivenStrategies:
@@ -58,8 +77,9 @@ class GivenStrategies:
         self._lower = against(reduction, MAX, proposal.strategy, proposal.x, watch)
         self._upper = against(reduction, MIN, proposal.strategy, proposal.x, watch)
 
-    def __call__(self, damping: Damping) -> tuple[Bound, Bound]:
-        return self._lower.bound(damping), self._upper.bound(damping._replace(side=UPPER))
+    def __call__(self, damping: Damping) -> Iterator[Bound]:
+        yield self._lower.bound(damping)
+        yield self._upper.bound(damping._replace(side=UPPER))
 
 
 class BestStrategies:
@@ -68,19 +88,39 @@ class BestStrategies:
     def __init__(self, reduction: Reduction, start: Array | None, watch: Watch) -> None:
         self._reduction, self._watch = reduction, watch
         # In an end component, values that are too high would take for ever to come down.
-        self._side = Side(reduction, start if reduction.stopping else None, watch)
-        self._attempts = 0
+        self._solver = Solver(reduction, start if reduction.stopping else None, watch)
+        self._is_retry = False
 
-    def __call__(self, damping: Damping) -> tuple[Bound, Bound]:
+    def __call__(self, damping: Damping) -> Iterator[Bound]:
         reduction, equations = self._reduction, self._reduction.equations
-        lower, upwards = self._side.bound(damping), damping._replace(side=UPPER)
-        self._attempts += 1
+        is_retry, self._is_retry = self._is_retry, True
+        upwards, has_plateaus = damping._replace(side=UPPER), is_retry and not equations.system.stop
+        solver = self._solver
+        yield (lower := solver.bound(damping))
         if equations.system.stop and damping.rate > ENVELOPE_RATE:
-            upper = envelope(equations, lower.values, lower.strategy, reduction.qualitative.zero)
-            return lower, lower._replace(values=upper)
-        if reduction.stopping:
-            # Min could gain nothing but a shorter play, which matters only if bounds are wide.
-            return lower, self._side.bound(upwards, frozen=MIN if self._attempts == 1 else 0)
-        # The end components can be collapsed only once Min's strategy is fixed.
-        reply = against(reduction, MIN, lower.strategy, lower.values, self._watch)
-        return lower, reply.bound(upwards)
+            values = envelope(equations, lower.values, lower.strategy, reduction.qualitative.zero)
+            yield lower._replace(side=UPPER, values=values)
+            return
+        if has_plateaus and equations.players & MAX:
+            yield from self._over_plateaus(MIN, lower, upwards)
+        if not reduction.stopping:
+            # The end components can be collapsed only once Min's strategy is fixed.
+            solver = against(reduction, MIN, lower.strategy, lower.values, self._watch)
+        else:
+            solver = solver.fork()
+        # Min could gain nothing but a shorter play, which matters only if the bounds are wide.
+        yield (upper := solver.bound(upwards, frozen=0 if is_retry else MIN))
+        if has_plateaus and equations.players & MIN:
+            yield from self._over_plateaus(MAX, upper, damping)
+
+    def _over_plateaus(self, player: int, guide: Bound, damping: Damping) -> Iterator[Bound]:
+        """What the player secures if the opponent moves freely wherever the guide is level."""
+        fixed = against(
+            self._reduction, player, guide.strategy, guide.values, self._watch
+        ).reduction
+        for slope in PLATEAU_SLOPES:
+            merged, image = merge_plateaus(fixed, guide.values, slope * damping.rate, player)
+            start = np.zeros(len(merged.target))
+            start[image] = guide.values
+            values = Solver(_reduced(merged), start, self._watch).bound(damping).values[image]
+            yield Bound(damping.side, values, guide.strategy, fixed.qualitative.rank)

@@ -13,6 +13,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
+from mdplp.graph.attractors import UNRANKED
 from mdplp.kernels import inline, kernel
 from mdplp.model.arena import INDEX, MAX, MIN, Array
 from mdplp.solvers.bellman import System, advantage, relative_error
@@ -27,18 +30,31 @@ class Bound(NamedTuple):
     Where a lower bound is level, each choice that is left has a successor of smaller `rank`.
     """
 
+    side: int
     values: Array
     strategy: Array
     rank: Array
 
+    def improved_by(self, other: Bound) -> Bound:
+        """The closer of two proved bounds at each vertex, which is proved as well."""
+        closer = self.side * other.values < self.side * self.values
+        return Bound(
+            self.side,
+            np.where(closer, other.values, self.values),
+            np.where(closer, other.strategy, self.strategy),
+            np.where(
+                closer, other.rank + (self.rank[self.rank < UNRANKED].max(initial=0) + 1), self.rank
+            ),
+        )
 
-def holds(equations: Equations, side: int, bound: Bound) -> bool:
+
+def holds(equations: Equations, bound: Bound) -> bool:
     """Whether the bound is proved for the exact model."""
     system, values, given = equations.system, bound.values, equations.given
-    trivial = equations.bottom if side == LOWER else equations.top
+    trivial = equations.bottom if bound.side == LOWER else equations.top
 
     def holds_on(begin: int, end: int) -> bool:
-        return _holds_on(system, side, bound, given, trivial, begin, end)
+        return _holds_on(system, bound, given, trivial, begin, end)
 
     return bool(
         ((values == equations.target) | ~given).all()
@@ -49,9 +65,9 @@ def holds(equations: Equations, side: int, bound: Bound) -> bool:
 
 @kernel
 def _holds_on(
-    system: System, side: int, bound: Bound, given: Array, trivial: float, begin: int, end: int
+    system: System, bound: Bound, given: Array, trivial: float, begin: int, end: int
 ) -> bool:
-    player = MAX if side == LOWER else MIN
+    player = MAX if bound.side == LOWER else MIN
     for vertex in range(INDEX(begin), INDEX(end)):
         if given[vertex] or bound.values[vertex] == trivial:
             continue
@@ -62,16 +78,16 @@ def _holds_on(
             first, last = bound.strategy[vertex], bound.strategy[vertex] + INDEX(1)
         for choice in range(first, last):
             total, size = advantage(system, bound.values, vertex, choice)
-            if -side * total > relative_error(system, choice) * size + system.underflow:
+            if -bound.side * total > relative_error(system, choice) * size + system.underflow:
                 continue
-            if not _holds_by_signs(system, side, bound, vertex, choice):
+            if not _holds_by_signs(system, bound, vertex, choice):
                 return False
     return True
 
 
 @inline
-def _holds_by_signs(system: System, side: int, bound: Bound, vertex: int, choice: int) -> bool:
-    here = bound.values[vertex]
+def _holds_by_signs(system: System, bound: Bound, vertex: int, choice: int) -> bool:
+    side, here = bound.side, bound.values[vertex]
     if len(system.reward) and system.reward_size[choice] != 0:
         return False
     if system.stop and side * here < 0:

@@ -17,6 +17,8 @@ from mdplp.solvers.chains import Chain
 from mdplp.solvers.watch import STOP
 
 ENTRY_LIMIT = 2**27
+# Reaching a row costs as much as this many of its entries.
+ROW_OVERHEAD = 48
 
 
 class _Matrix(NamedTuple):
@@ -132,13 +134,13 @@ def _pivot(
         matrix.inflow[matrix.column[entry]] -= 1
     width = int(matrix.length[pivot])
     matrix.room[pivot], matrix.length[pivot] = width, 0
-    work, node = width + 8, matrix.head[pivot]
+    work, node = width + ROW_OVERHEAD, matrix.head[pivot]
     while node != NONE:
         row, node = matrix.row[node], matrix.link[node]
         if matrix.length[row] == 0:
             continue
         ticket += 1
-        work += int(matrix.length[row]) + width + 8
+        work += int(matrix.length[row]) + width + ROW_OVERHEAD
         factor, missing = _update_row(matrix, row, pivot, slot, met, ticket, width)
         leak[row] += factor * leak[pivot]
         rhs[row] += factor * rhs[pivot]

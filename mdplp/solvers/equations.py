@@ -187,8 +187,8 @@ def _with_paying_terminals(system: System, terminal: Array, paid: Array) -> tupl
     paying = terminal & (paid != 0)
     if not paying.any():
         return system, terminal
-    choices = system.choice_start[:-1][paying]
-    branches = system.branch_start[choices]
+    choices = system.choice_start[:-1][paying].astype(np.intp)
+    branches = system.branch_start[choices].astype(np.intp)
     reward = np.insert(system.reward, choices, paid[paying])
     shared = system.reward_size is system.reward
     extended = system._replace(

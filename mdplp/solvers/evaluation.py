@@ -110,8 +110,7 @@ def _solve(
     iteration_cost = 2 * int(chain.start[size]) + 4 * size + 1
     least = min(free_work // iteration_cost, 1000)
     patience = least + habit.patience
-    # One operation of an elimination takes about as long as four of an iteration.
-    budget = 60_000 + patience * iteration_cost // 4
+    budget = 200_000 + patience * iteration_cost
     spare = workspace.krylov.vectors[-1, :size]
     if (habit.direct or size <= SMALL_CHAIN) and eliminate(chain, size, 4 * budget, spare, pulse):
         return spare, habit

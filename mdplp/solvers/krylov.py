@@ -140,7 +140,13 @@ def _substitute(krylov: Krylov, first: int, last: int, vector: Array) -> None:
 
 @routine
 def _apply(
-    krylov: Krylov, below: int, entries: int, excess: Array, vector: Array, copy: Array, image: Array
+    krylov: Krylov,
+    below: int,
+    entries: int,
+    excess: Array,
+    vector: Array,
+    copy: Array,
+    image: Array,
 ) -> None:
     """Multiply the vector by the preconditioned matrix, overwriting its copy."""
     _substitute(krylov, below, entries, copy)

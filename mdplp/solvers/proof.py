@@ -7,7 +7,7 @@ left free; that is the `auto` method. Either way, only what passes `check.holds`
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -76,21 +76,25 @@ class Prover:
             f"could add up to more than the tolerance of {self.tolerance:g}. Try a larger tolerance"
         )
 
-    def _tighten(self, bounds: Callable[[Damping], tuple[Bound, Bound]]) -> Proved | None:
-        """Lower the damping rate until the bounds are close enough, or it no longer helps."""
-        damping, previous = self._first_damping(), np.inf
+    def _tighten(self, candidates: Callable[[Damping], Iterator[Bound]]) -> Proved | None:
+        """Lower the damping rate until the bounds that pass the check are close enough."""
+        damping, excess = self._first_damping(), np.inf
+        best: dict[int, Bound] = {}
         while True:
-            lower, upper = bounds(damping)
-            self.watch.raise_if_stopped()
-            # Both are checked, so that a failure of one still leaves the other among the best.
-            proved = self._keep(LOWER, lower) & self._keep(UPPER, upper)
-            excess = self._excess(lower.values, upper.values)
-            if proved and excess <= 1:
-                return self._answer(lower, upper)
-            if damping.rate <= FINEST_RATE or not excess < previous / 1.5:
+            for bound in candidates(damping):
+                if not self._passes(bound):
+                    continue
+                best[bound.side] = (
+                    best[bound.side].improved_by(bound) if bound.side in best else bound
+                )
+                if len(best) == 2:
+                    excess = self._excess(best[LOWER].values, best[UPPER].values)
+                    if excess <= 1:
+                        return self._answer(best[LOWER], best[UPPER])
+            if damping.rate <= FINEST_RATE:
                 return None
-            rate = max(FINEST_RATE, damping.rate / (2 * max(excess, 2)))
-            damping, previous = damping._replace(rate=rate), excess
+            shrink = min(max(2 * excess, 10), 1000)
+            damping = damping._replace(rate=max(FINEST_RATE, damping.rate / shrink))
 
     def _first_damping(self) -> Damping:
         equations, stop = self.equations, self.equations.system.stop
@@ -106,12 +110,12 @@ class Prover:
             rate = min(rate, TEXTBOOK_RATE)
         return Damping(LOWER, max(rate, FINEST_RATE), floor, equations.bottom, equations.top)
 
-    def _keep(self, side: int, bound: Bound) -> bool:
+    def _passes(self, bound: Bound) -> bool:
         self.watch.begin("checking the bounds")
-        if not holds(self.equations, side, bound):
+        if not holds(self.equations, bound):
             return False
-        best, better = (self.lower, np.maximum) if side == LOWER else (self.upper, np.minimum)
-        better(best, bound.values, out=best)
+        best, closer = (self.lower, np.maximum) if bound.side == LOWER else (self.upper, np.minimum)
+        closer(best, bound.values, out=best)
         return True
 
     def _excess(self, lower: Array, upper: Array) -> float:

@@ -7,13 +7,12 @@ self-loops solved in closed form.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mdplp.graph.attractors import attract, new_search
-from mdplp.graph.components import components_of
+from mdplp.graph.components import Components, components_of
 from mdplp.graph.end_components import EndComponents, end_components_of, has_end_component
 from mdplp.kernels import inline, kernel
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
@@ -88,19 +87,33 @@ def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
         strategy = np.where(undecided, qualitative.strategy, INDEX(NONE))
         _choose_by_reward(system, strategy)
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
-    (collapsed, stopping), (members, blocks) = both(
+    found, components = both(
         lambda: _end_components(equations, undecided),
         lambda: components_of(system.arena, undecided),
         len(system.successor),
     )
+    collapsed, stopping = found
+    reduction = quotient(equations, qualitative, components, collapsed and collapsed.leader, MAX)
+    return replace(reduction, stopping=stopping, collapsed=collapsed)
+
+
+def quotient(
+    equations: Equations,
+    qualitative: Qualitative,
+    components: Components,
+    leaders: Array | None,
+    owner: int,
+) -> Reduction:
+    """Copy the components, and merge the vertices that share a leader into one of this owner."""
+    system, (members, blocks) = equations.system, components
     if not system.stop and len(blocks) <= len(members):
-        _sort_within_blocks(members, blocks, np.full(len(undecided), NONE, INDEX))
+        _sort_within_blocks(members, blocks, np.full(len(system.owner), NONE, INDEX))
     image = qualitative.one.astype(INDEX)
-    if collapsed is None:
+    if leaders is None:
         image[members] = np.arange(CONSTANTS, CONSTANTS + len(members), dtype=INDEX)
     else:
-        leader = np.where(collapsed.leader[members] == NONE, members, collapsed.leader[members])
-        # An end component takes the place of its first member.
+        leader = np.where(leaders[members] == NONE, members, leaders[members])
+        # A merged vertex takes the place of its first member.
         image[members] = NONE
         np.minimum.at(image, leader, np.arange(len(members), dtype=INDEX))
         first_place = image[leader]
@@ -121,11 +134,18 @@ def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
         *system[7:],
     )
     origin, strategy = np.empty(choices, INDEX), np.full(size, NONE, INDEX)
-    _copy(system, qualitative, members, image, copy, origin, strategy)
-    blocks = blocks.astype(np.int64) + CONSTANTS
-    return Reduction(
-        equations, qualitative, copy, blocks, strategy, stopping, image, origin, collapsed
+    _copy(system, qualitative, members, image, owner, copy, origin, strategy)
+    choices = copy.choice_start[-1]
+    branches, reward = copy.branch_start[choices], reward[:choices]
+    copy = copy._replace(
+        branch_start=copy.branch_start[: choices + 1],
+        successor=copy.successor[:branches],
+        probability=copy.probability[:branches],
+        reward=reward,
+        reward_size=reward if shared else copy.reward_size[:choices],
     )
+    blocks = blocks.astype(np.int64) + CONSTANTS
+    return Reduction(equations, qualitative, copy, blocks, strategy, image=image, origin=origin)
 
 
 def _end_components(equations: Equations, undecided: Array) -> tuple[EndComponents | None, bool]:
@@ -186,6 +206,7 @@ def _copy(
     qualitative: Qualitative,
     members: Array,
     image: Array,
+    owner: int,
     copy: System,
     origin: Array,
     strategy: Array,
@@ -195,7 +216,7 @@ def _copy(
     for member in members:
         vertex = image[member]
         is_first = strategy[vertex] == NONE
-        copy.owner[vertex] = system.owner[member] if is_first else MAX
+        copy.owner[vertex] = system.owner[member] if is_first else owner
         # The member that is nearest to the target makes progress by leaving the component.
         wanted = INDEX(NONE)
         if is_first or qualitative.rank[member] < nearest:
@@ -210,7 +231,7 @@ def _copy(
                 loops |= copy.successor[end] == vertex
                 end, branch = INDEX(end + 1), INDEX(branch + 1)
             if loops:
-                mass = _solve_self_loop(copy, vertex, branches, end)
+                mass, end = _solve_self_loop(copy, vertex, branches, end)
                 if mass == 0:
                     continue
             if len(system.reward):
@@ -225,18 +246,24 @@ def _copy(
 
 
 @inline
-def _solve_self_loop(copy: System, vertex: int, first: int, last: int) -> float:
+def _solve_self_loop(copy: System, vertex: int, first: int, last: int) -> tuple[float, int]:
     """Divide a choice by its chance of not staying, which is summed up and never subtracted.
 
-    The loop is left over as the chance that the discount ends the play there. Returns the divisor.
+    What is left of the loop is the chance that the discount ends the play there. Returns the
+    divisor, and where the branches now end.
     """
-    mass = copy.stop
+    mass, staying, end = copy.stop, copy.stop * 0, INDEX(first)
     for branch in range(first, last):
         if copy.successor[branch] == vertex:
-            copy.successor[branch] = ZERO
-            copy.probability[branch] *= copy.stop
+            staying += copy.probability[branch]
         else:
             mass += copy.discount * copy.probability[branch]
-    for branch in range(first, last if mass else first):
+            copy.successor[end] = copy.successor[branch]
+            copy.probability[end] = copy.probability[branch]
+            end = INDEX(end + 1)
+    if copy.stop:
+        copy.successor[end], copy.probability[end] = ZERO, copy.stop * staying
+        end = INDEX(end + 1)
+    for branch in range(first, end):
         copy.probability[branch] /= mass
-    return mass
+    return mass, end

@@ -52,7 +52,9 @@ def damped_step(system: System, damping: Damping, value: float, gain: float) -> 
 @inline
 def clamped(damping: Damping, value: float) -> float:
     """The nearest number that a value can be."""
-    return damping.top if value > damping.top else value if value > damping.bottom else damping.bottom
+    return (
+        damping.top if value > damping.top else value if value > damping.bottom else damping.bottom
+    )
 
 
 @kernel

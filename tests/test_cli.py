@@ -1,0 +1,84 @@
+"""The `mdplp` command."""
+
+import json
+import sys
+
+import pytest
+from pytest import approx
+from textbook import GAMES
+
+from mdplp.cli import main
+
+TEN, TOYMAKER = GAMES / "ten_vertices.toml", GAMES / "toymaker.toml"
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["mdplp", *map(str, arguments)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        return caught.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_the_table(run):
+    code, output, errors = run("solve", TEN)
+    assert (code, errors) == (0, "")
+    assert output.splitlines()[2].split()[:2] == ["s", "0.457142857143"]
+
+
+def test_json(run):
+    result = json.loads(run("solve", TEN, "--json", "--method", "hoffman-karp", "--inner", "lp")[1])
+    assert result["lower"]["s"] < result["value"] == result["values"]["s"] < result["upper"]["s"]
+    assert result["value"] == approx(16 / 35)
+    assert result["strategy"]["a"] == "n1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "value"),
+    [
+        ([TEN, "--reach", "win", "--reach", "lose"], 1),
+        ([TEN, "--avoid", "c"], 1 / 3),
+        ([TEN, "--minimize"], 10 / 17),
+        ([GAMES / "two_states.toml", "--discount", "9/10"], 1),
+        ([TOYMAKER, "--reach", "unsuccessful", "--minimize"], 1),
+    ],
+)
+def test_options_override_the_files_objective(run, arguments, value):
+    assert json.loads(run("solve", *arguments, "--json")[1])["value"] == approx(value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["absent.toml"], "No such file"),
+        ([TEN, "--reach", "wine"], "did you mean 'win'"),
+        ([TEN, "--reach", "win", "--discount", "0.5"], "give one of"),
+        ([TEN, "--method", "lp"], "hoffman-karp"),
+        ([TEN, "--tolerance", "small"], "tolerance"),
+        ([TOYMAKER, "--discount", "1"], "below 1"),
+        ([TOYMAKER, "--avoid", "successful"], "--avoid goes with --reach"),
+    ],
+)
+def test_bad_input_exits_with_2(run, arguments, message):
+    code, output, errors = run("solve", *arguments)
+    assert (code, output) == (2, "")
+    assert message in errors
+
+
+def test_an_unfinished_solve_exits_with_1(run):
+    code, output, errors = run("solve", TEN, "--time-limit", "0")
+    assert (code, output) == (1, "")
+    assert "time limit" in errors
+
+
+def test_names_stay_text_and_a_long_table_is_cut(run, tmp_path):
+    chain = "\n".join(f"{number} = {number + 1}" for number in range(100))
+    path = tmp_path / "long.toml"
+    path.write_text(f'start = 99\nterminal = [100]\n[nature]\n"[b]\\u001b[2J" = 0\n{chain}')
+    output = run("solve", path, "--reach", "100")[1]
+    assert "[b]\\x1b[2J" in output
+    assert "62 more vertices" in output
+    assert output.endswith("value at the start, 99: 1\n")

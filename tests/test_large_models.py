@@ -1,0 +1,121 @@
+"""Each route of the fast path, against closed forms and against SciPy."""
+
+import numpy as np
+import pytest
+from large_models import grid_pairs, matrix, random_pairs, walk_pairs
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+import mdplp
+
+
+def assert_within_tolerance(solution, floor=1e-290):
+    lower, values, upper = map(np.asarray, (solution.lower, solution.values, solution.upper))
+    assert ((lower <= values) & (values <= upper)).all()
+    assert (upper - lower <= 2e-6 * np.maximum(np.abs(values), floor)).all()
+
+
+def assert_encloses(solution, reference, error):
+    assert (np.asarray(solution.lower) <= reference + error).all()
+    assert (np.asarray(solution.upper) >= reference - error).all()
+
+
+def chosen_rows(solution, states):
+    return np.searchsorted(states, list(solution.strategy)) + list(solution.strategy.values())
+
+
+SHAPES = {
+    "wide": lambda: random_pairs(1500, 6, 4),
+    "thin": lambda: random_pairs(3000, 2, 2),
+    "grid": lambda: grid_pairs(45, [0.8, 0.1, 0.1]),
+    "sure moves": lambda: random_pairs(8000, 3, 1),
+    "two threads": lambda: grid_pairs(300, [0.8, 0.1, 0.1]),
+}
+
+
+@pytest.mark.parametrize("shift", [0, -0.8, -1], ids=["gains", "mixed", "costs"])
+@pytest.mark.parametrize("two_players", [False, True])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_discounted(shape, two_players, shift):
+    P, R, states = SHAPES[shape]()
+    size, discount = P.shape[1], 0.9 if shape == "two threads" else 0.995
+    player = 1 + two_players * (np.random.default_rng(1).random(size) < 0.4)
+    game = mdplp.from_state_action_pairs(P, R + shift, states, player=player)
+    solution = mdplp.solve(game, mdplp.Discounted(discount))
+    assert_within_tolerance(solution, 0.8 if shift == -0.8 else 1e-290)
+    rows = chosen_rows(solution, states)
+    x = spsolve((sparse.eye_array(size) - discount * P[rows]).tocsc(), R[rows] + shift)
+    assert_encloses(solution, x, 1e-10)
+    q = (R + shift + discount * (P @ x)).reshape(size, -1)
+    residual = np.abs(np.where(player == 1, q.max(axis=1), q.min(axis=1)) - x).max()
+    assert residual / (1 - discount) < 2e-6 * np.abs(x).max()
+
+
+def test_discounted_values_that_span_many_orders_of_magnitude():
+    size = 3000
+    place = np.arange(size)
+    P = matrix(np.stack([place, np.minimum(place + 1, size - 1)], 1).reshape(-1, 1), [1.0], size)
+    game = mdplp.from_state_action_pairs(P, np.repeat(place == size - 1, 2), np.repeat(place, 2))
+    for method in ["auto", "policy-iteration", "value-iteration"]:
+        solution = mdplp.solve(game, mdplp.Discounted(0.9), method=method)
+        assert np.asarray(solution.values) == pytest.approx(10 * 0.9 ** place[::-1], 1e-6, 0)
+        assert all(solution.policy[state] == 1 for state in range(size - 1))
+
+
+@pytest.mark.parametrize("up", [0.5, 0.48, 0.6])
+def test_gamblers_ruin(up):
+    size = 5000
+    game = mdplp.from_state_action_pairs(*walk_pairs(size, up))
+    solution = mdplp.solve(game, mdplp.Reach(size - 1, avoid=0))
+    place, odds = np.arange(size), np.log((1 - up) / up)
+    exact = np.expm1(odds * place) / np.expm1(odds * (size - 1)) if odds else place / (size - 1)
+    assert_within_tolerance(solution)
+    assert_encloses(solution, exact, 1e-11 * exact)
+    assert 0 < solution.values[1] <= solution.values[size - 2] < 1
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize(
+    ("probabilities", "holes"),
+    [([1 / 3] * 3, 0.2), ([1 / 3] * 3, 0.1), ([0.8, 0.1, 0.1], 0.1), ([0.7, 0.1, 0.1, 0.1], 0.003)],
+)
+def test_frozen_lakes_on_which_a_player_can_linger(probabilities, holes, minimize):
+    side = 40
+    P, _, states = grid_pairs(side, probabilities)
+    avoid = np.random.default_rng(0).random(side * side) < holes
+    avoid[[-3, -1 - 2 * side]], avoid[-1] = True, False
+    game = mdplp.from_state_action_pairs(P, None, states)
+    solution = mdplp.solve(game, mdplp.Reach(side * side - 1, avoid, minimize=minimize))
+    assert_within_tolerance(solution)
+    # Iterating from below stays under the upper bound, and the values solve the equations.
+    values, x = np.asarray(solution.values), np.zeros(side * side)
+
+    def backup(x):
+        best = (np.min if minimize else np.max)((P @ x).reshape(-1, 4), axis=1) * ~avoid
+        return np.append(best[:-1], 1)
+
+    for _ in range(2000):
+        x = backup(x)
+    assert (x <= np.asarray(solution.upper) * (1 + 1e-12)).all()
+    assert backup(values) == pytest.approx(values, 2e-6, 1e-290)
+
+
+def test_a_long_chain_of_end_components():
+    size = 20_000
+    walk, _, place = walk_pairs(size, 0.6)
+    to_partner = matrix(np.arange(size, 2 * size)[:, None], [1.0], 2 * size)
+    back = matrix(place[:, None], [1.0], 2 * size)
+    walk.resize(size, 2 * size)
+    states = np.concatenate([place, place, place + size])
+    game = mdplp.from_state_action_pairs(sparse.vstack([to_partner, walk, back]), None, states)
+    solution = mdplp.solve(game, mdplp.Reach(size - 1, avoid=0))
+    assert solution.values[1] == pytest.approx(1 / 3)
+    assert solution.values[size + 2] == pytest.approx(5 / 9)
+    assert all(solution.policy[state] == 1 for state in range(1, size - 1))
+
+
+def test_a_sparse_ring_of_a_million_states():
+    size = 1_000_000
+    P = matrix(np.roll(np.arange(size), -1)[:, None], [1.0], size)
+    game = mdplp.from_state_action_pairs(P, np.ones(size), np.arange(size))
+    assert_encloses(mdplp.solve(game, mdplp.Discounted(0.5)), np.full(size, 2.0), 0)

@@ -1,0 +1,137 @@
+"""Ordinary inputs that other solvers get wrong or refuse."""
+
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from pytest import approx
+from textbook import add_action
+from toys import METHODS
+
+import mdplp
+from mdplp import Discounted, Reach, from_state_action_pairs
+
+
+@pytest.fixture(params=METHODS)
+def solve(request):
+    return lambda *problem: mdplp.solve(*problem, **METHODS[request.param])
+
+
+def mdp(**states):
+    """Each state maps its actions to `{successor: probability}`, or to a reward and that."""
+    graph = nx.MultiDiGraph(start=next(iter(states)))
+    for state, actions in states.items():
+        for action, entry in actions.items():
+            reward, outcomes = entry if isinstance(entry, tuple) else (0, entry)
+            add_action(graph, state, action, [(to, p, reward) for to, p in outcomes.items()])
+    return mdplp.from_networkx(graph)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_idle_loop_ties_with_progress(solve, order):
+    actions = [("wait", {"s": 1}), ("try", {"goal": 0.25, "trap": 0.75})]
+    solution = solve(mdp(s=dict(actions[::order])), Reach("goal"))
+    assert (solution.value, solution.policy["s"]) == (0.25, "try")
+
+
+def test_the_policy_settles_before_the_values(solve):
+    game = from_state_action_pairs([[0.75, 0.25], [0.25, 0.75]], [1, 3], [0, 1])
+    assert np.asarray(solve(game, Discounted(0.99)).values) == approx([20000 / 101, 20400 / 101])
+
+
+def test_no_silent_iteration_cap(solve):
+    states = np.repeat(np.arange(301), 2)
+    P = np.eye(301)[np.minimum(states + np.tile([0, 1], 301), 300)]
+    solution = solve(from_state_action_pairs(P, states == 300, states), Discounted(0.999))
+    assert solution.values[0] == approx(1000 * 0.999**300)
+    assert all(solution.policy[state] == 1 for state in range(300))
+
+
+def slow_or_quick(e):
+    slow, quick = {"u": 1 - 2 * e, "goal": e, "trap": e}, {"goal": 0.4, "trap": 0.6}
+    return mdp(s={"slow": slow, "quick": quick}, u={"back": {"s": 1}})
+
+
+@pytest.mark.parametrize("e", [1e-7, 1e-8])
+@pytest.mark.parametrize("method", ["auto", "lp", "dual-lp", "policy-iteration", "hoffman-karp"])
+def test_small_steps_are_not_taken_for_convergence(method, e):
+    solution = mdplp.solve(slow_or_quick(e), Reach("goal"), method=method)
+    assert (solution.value, solution.policy["s"]) == (approx(0.5), "slow")
+
+
+@pytest.mark.parametrize("method", ["value-iteration", "modified-policy-iteration"])
+def test_sweeps_that_would_never_get_there_say_so(method):
+    with pytest.raises(mdplp.NotConverged, match=r"sweeps.*auto") as caught:
+        mdplp.solve(slow_or_quick(1e-8), Reach("goal"), method=method)
+    assert 0.49 < caught.value.lower["s"] <= 0.5 <= caught.value.upper["s"] < 0.51
+
+
+@pytest.mark.parametrize(
+    ("row", "total"),
+    [
+        ({"goal": 1.25, "trap": 0.25}, "1.5"),
+        ({"s": 0.25, "goal": 0.25}, "0.5"),
+        ({"s": 0.99999, "goal": 0.000005}, "0.999995"),
+        ({"s": "1/3", "goal": Fraction(2, 3) - Fraction(1, 10**20)}, "9{20}/10{20}"),
+    ],
+)
+def test_rows_that_are_not_distributions(row, total):
+    with pytest.raises(mdplp.ModelError, match=f"vertex 's', action 'go'.* sum to {total},"):
+        mdp(s={"go": row})
+
+
+def test_rounded_rows(solve):
+    game = from_state_action_pairs(np.full((3, 3), 0.333334), [1, 2, 3], range(3))
+    solution = solve(game, Discounted(0.999999))
+    for state, value in enumerate([1999999, 2000000, 2000001]):
+        assert solution.lower[state] <= value <= solution.upper[state]
+        assert solution.values[state] == approx(value, 1e-12)
+
+
+def test_a_float32_row_means_what_it_prints():
+    game = from_state_action_pairs(np.array([[0.1, 0.2, 0.7]], np.float32), None, [0])
+    assert mdplp.solve(game, Reach(1)).values[0] == approx(2 / 9, 1e-15)
+
+
+def test_equal_policies_do_not_flip(solve):
+    game = from_state_action_pairs([[0.1, 0.9], [0.2, 0.8]] * 2, [1] * 4, [0, 0, 1, 1])
+    solution = solve(game, Discounted(0.9))
+    assert np.asarray(solution.values) == approx([10, 10])
+    # `auto` evaluates once for each bound, and once for the values.
+    assert solution.stats.iterations <= (3 if solution.stats.method == "auto" else 2)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "discount", "value"),
+    [([0, 0], 0.9, 0), ([-2, -2], 0.9, -20), ([3, 5], 0, 5), ([1, 1], 0.9999999999, 1e10)],
+)
+def test_degenerate_rewards_and_discounts(solve, rewards, discount, value):
+    game = from_state_action_pairs([[1], [1]], rewards, [0, 0], start=0)
+    assert solve(game, Discounted(discount)).value == approx(value, 1e-12, 0)
+
+
+@pytest.mark.parametrize(("row", "reward"), [([0, 0], 0), ([1, 0], -np.inf), ([0, 0], np.inf)])
+def test_unavailable_actions(solve, row, reward):
+    game = from_state_action_pairs([[0, 1], [1, 0], row, [0, 1]], [0, 1, reward, 3], [0, 0, 1, 1])
+    solution = solve(game, Discounted(0.5))
+    assert dict(solution.values) == approx({0: 3, 1: 6})
+    assert solution.policy == {0: 0, 1: 1}
+
+
+@pytest.mark.parametrize("leak", [0, Fraction(1, 10**20)])
+def test_almost_sure_or_almost_one(leak):
+    graph = nx.DiGraph([("s", "coin"), ("u", "s"), ("u", "goal")], start="s")
+    graph.add_node("u", player="min")
+    for to, p in {"goal": Fraction(1, 2), "u": Fraction(1, 2) - leak, "trap": leak}.items():
+        graph.add_edge("coin", to, probability=p)
+    solution = mdplp.solve(graph, Reach("goal"))
+    assert (solution.value == 1) == (solution.lower["s"] == 1) == (leak == 0)
+    assert solution.value == approx(1)
+
+
+def test_a_probability_below_the_range_of_doubles_is_still_an_edge():
+    tiny = Fraction(1, 10**400)
+    solution = mdplp.solve(mdp(s={"go": {"goal": tiny, "trap": 1 - tiny}}), Reach("goal"))
+    assert solution.lower["s"] <= tiny <= solution.upper["s"] < 1e-296
+    assert solution.value > 0
