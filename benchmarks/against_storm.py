@@ -18,7 +18,7 @@ def objective_of(game, case):
 def run(options):
     import stormpy
 
-    stormpy.set_loglevel_error()
+    stormpy.developer.set_log_level(stormpy.developer.LogLevel.ERR)
     folder = options.corpus / "mdp"
     report = Report("Storm", "case", "states", "Storm (s)", "mdplp (s)")
     for case in json.loads((folder / "index.json").read_text()):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -30,12 +31,15 @@ def read_toml(path: Path, maximizers: Iterable[int | str] | None, normalize: boo
     if path.stat().st_size > BYTE_LIMIT:
         raise ModelError(f"a .toml game may have at most {BYTE_LIMIT >> 20} MiB; use .umb")
     try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
+        text = path.read_text("utf-8-sig")
+        document = tomllib.loads(text)
     except UnicodeDecodeError:
         raise ModelError("the file is not UTF-8 text; save it in that encoding") from None
     except (ValueError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = f" in {text.split(chr(10))[int(place[1]) - 1]!r:.100}" if place else ""
         raise ModelError(
-            f'this is not valid TOML: {error}. Names and fractions need quotes: "win", "1/3"'
+            f'this is not valid TOML: {error}{line}. Names and fractions need quotes: "a", "1/3"'
         ) from None
     document = _keywords(document, KEYS, "the file")
     reader = _Reader(document)

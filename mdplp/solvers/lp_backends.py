@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,11 @@ def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
         return Optimum(np.empty(0), np.empty(0), 0)
     if lp_solver is None:
         return _with_highs(program, watch)
-    return _with_pulp(program, _pulp_solver(lp_solver))
+    solver = _pulp_solver(lp_solver)
+    if watch.seconds_left < (solver.timeLimit or np.inf):
+        solver = copy(solver)
+        solver.timeLimit = math.ceil(watch.seconds_left)
+    return _with_pulp(program, solver)
 
 
 def _with_highs(program: Program, watch: Watch) -> Optimum:
@@ -33,6 +39,7 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
     highs = highspy.Highs()
     highs.silent()
     for option, value in (
+        ("time_limit", watch.seconds_left),
         ("small_matrix_value", 1e-12),
         ("primal_feasibility_tolerance", 1e-9),
         ("dual_feasibility_tolerance", 1e-9),

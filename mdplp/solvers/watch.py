@@ -35,6 +35,7 @@ class Watch:
     def __init__(self) -> None:
         self.pulse = np.zeros(4, np.int64)
         self._stage, self._size = "analysing the graph", 0
+        self._deadline = np.inf
 
     def begin(self, stage: str, size: int = 0) -> None:
         """Name the work that starts now, of which the kernels will count `size` vertices done."""
@@ -46,6 +47,11 @@ class Watch:
     def stopped(self) -> bool:
         """Whether the solve should end now."""
         return bool(self.pulse[STOP])
+
+    @property
+    def seconds_left(self) -> float:
+        """For libraries that keep their own clock. It runs out just after ours."""
+        return max(self._deadline - time.monotonic(), 0) + SECONDS_BETWEEN_LOOKS
 
     def raise_if_stopped(self) -> None:
         """End the solve if nobody waits for it any more."""
@@ -63,11 +69,11 @@ class Watch:
                 future.set_exception(error)
 
         started, width = time.monotonic(), 0
-        deadline = started + (np.inf if time_limit is None else time_limit)
+        self._deadline = started + (np.inf if time_limit is None else time_limit)
         # A daemon, so that a solver that cannot be interrupted does not keep Python from ending.
         threading.Thread(target=job, name="mdplp", daemon=True).start()
         try:
-            while (left := deadline - time.monotonic()) > 0:
+            while (left := self._deadline - time.monotonic()) > 0:
                 if wait([future], min(left, SECONDS_BETWEEN_LOOKS)).done:
                     return future.result()
                 if progress and (seconds := time.monotonic() - started) > SECONDS_BEFORE_PROGRESS:
