@@ -21,6 +21,14 @@ class UnknownName(ModelError, KeyError):
         return str(self.args[0])
 
 
+class MissingArgument(ModelError, TypeError):
+    """An argument that has no safe default was left out."""
+
+
+class InvalidCertificate(MdplpError):
+    """A certificate does not prove what it claims."""
+
+
 class NotConverged(MdplpError):
     """The tolerance was not reached. `lower` and `upper` hold the best proved bounds."""
 

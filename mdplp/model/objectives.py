@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
-from mdplp.errors import ModelError
+from mdplp.errors import MissingArgument, ModelError
 from mdplp.model.numbers import Number, fraction
 
 DEFAULT_REWARD = "reward"
@@ -21,30 +22,42 @@ class Objective:
     def __post_init__(self) -> None:
         if self.minimize not in (True, False):
             raise ModelError(f"minimize must be True or False, not {self.minimize!r}")
+        horizon = getattr(self, "horizon", None)
+        is_count = isinstance(horizon, Integral) and not isinstance(horizon, bool)
+        if horizon is not None and not (is_count and horizon >= 0):
+            raise ModelError(f"the horizon must be a whole number of moves, not {horizon!r}")
         # An iterator would be empty the second time that the objective is solved.
         for name, value in vars(self).items():
             if isinstance(value, Iterator):
                 object.__setattr__(self, name, list(value))
 
 
+@dataclass(frozen=True, kw_only=True)
+class RewardObjective(Objective):
+    """A payoff that is made of the rewards in the structure named `reward`."""
+
+    reward: str = DEFAULT_REWARD
+
+
 @dataclass(frozen=True)
 class Reach(Objective):
-    """The probability of visiting `target` before `avoid`; starting there counts.
+    """The probability of visiting `target` before `avoid`, within `horizon` moves if given.
 
     Each is one vertex (a string or a tuple always is), or a list, set, range, predicate, boolean
-    array or `game.labels[name]`. A vertex in both is a target.
+    array or `game.labels[name]`. Starting there counts, and a vertex in both is a target.
     """
 
     target: Any
     avoid: Any = ()
+    horizon: int | None = None
 
 
 @dataclass(frozen=True)
-class Discounted(Objective):
+class Discounted(RewardObjective):
     """The expected sum of `discount**i` times the reward of step i, for 0 <= discount < 1."""
 
     discount: Number
-    reward: str = field(default=DEFAULT_REWARD, kw_only=True)
+    horizon: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,3 +71,35 @@ class Discounted(Objective):
             )
         if not 0 <= discount < 1:
             raise ModelError(f"the discount must be at least 0 and below 1, not {self.discount}")
+
+
+@dataclass(frozen=True)
+class TotalReward(RewardObjective):
+    """The expected sum of what is collected before `until`, within `horizon` moves if given.
+
+    A play that never gets there keeps its sum.
+    """
+
+    until: Any = ()
+    horizon: int | None = None
+
+
+@dataclass(frozen=True)
+class RewardToReach(RewardObjective):
+    """The expected sum of what is collected before `target`; missing it pays infinity."""
+
+    target: Any
+    minimize: bool = field(default=None, kw_only=True)  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.minimize is None:
+            raise MissingArgument(
+                "RewardToReach needs minimize=True (the cheapest way to the target) or "
+                "minimize=False (the dearest)"
+            )
+        super().__post_init__()
+
+
+@dataclass(frozen=True)
+class MeanPayoff(RewardObjective):
+    """The long-run average reward per step. A play that ends earns 0 from then on."""
