@@ -1,9 +1,14 @@
 """Markov decision processes and stochastic games, solved with proved bounds and strategies."""
 
 from mdplp.errors import InvalidCertificate, MdplpError, ModelError, NotConverged
-from mdplp.io.files import read
+from mdplp.io.arrays import from_arrays
+from mdplp.io.environments import from_gymnasium
+from mdplp.io.exploration import explore
+from mdplp.io.files import read, write
 from mdplp.io.graphs import from_networkx
 from mdplp.io.pairs import from_state_action_pairs
+from mdplp.io.rewriting import NotWritten
+from mdplp.io.transitions import from_transitions
 from mdplp.model.game import Game
 from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach, TotalReward
 from mdplp.solution import Solution
@@ -17,12 +22,18 @@ __all__ = [
     "MeanPayoff",
     "ModelError",
     "NotConverged",
+    "NotWritten",
     "Reach",
     "RewardToReach",
     "Solution",
     "TotalReward",
+    "explore",
+    "from_arrays",
+    "from_gymnasium",
     "from_networkx",
     "from_state_action_pairs",
+    "from_transitions",
     "read",
     "solve",
+    "write",
 ]

@@ -1,18 +1,45 @@
-"""Reading a model from a file, in the format that its extension names."""
+"""Reading and writing a model, in the format that the file's extension names."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from mdplp.errors import ModelError
-from mdplp.io.toml import read_toml
-from mdplp.io.umb import read_umb
+from mdplp.io.graphs import as_game
+from mdplp.io.rewriting import say_not_written
+from mdplp.io.storage import Options, name_parts, write_files
 from mdplp.model.game import Game
 from mdplp.model.names import listing
 
-READERS = {".toml": read_toml, ".umb": read_umb}
+
+class Format(NamedTuple):
+    """A format's functions as "module.function", so that only the one in use is imported."""
+
+    reader: str
+    writer: str | None = None
+    numbers_players: bool = False
+    has_constants: bool = False
+    is_graph: bool = False
+
+
+TABLE = Format("csv.read_csv", "csv_writer.write_csv")
+LANGUAGE = Format("languages.read_language", numbers_players=True, has_constants=True)
+FORMATS = {
+    ".toml": Format("toml.read_toml", "toml_writer.write_toml"),
+    ".csv": TABLE,
+    ".tsv": TABLE,
+    ".json": Format("graph_files.read_json", "graph_files.write_json", is_graph=True),
+    ".graphml": Format("graph_files.read_graphml", "graph_files.write_graphml", is_graph=True),
+    ".umb": Format("umb.read_umb", "umb_writer.write_umb", numbers_players=True),
+    ".tra": Format("tra.read_tra", "tra_writer.write_tra", numbers_players=True),
+    **dict.fromkeys((".prism", ".pm", ".nm", ".smg", ".jani"), LANGUAGE),
+}
+CONTINUOUS_TIME = (".sm", ".ma", ".ctmc")
 
 
 def read(
@@ -20,19 +47,79 @@ def read(
     *,
     maximizers: Iterable[int | str] | None = None,
     normalize: bool = False,
+    constants: Mapping[str, Any] | str | None = None,
 ) -> Game:
-    """Read a `.toml` or `.umb` file.
+    """Read a `.toml`, `.csv`, `.json`, `.graphml`, `.umb`, `.tra`, `.prism` or `.jani` file.
 
-    A file with several numbered players needs `maximizers`: the players, by number from 0 or by
-    name, who together form player 1. `normalize=True` rescales probabilities that miss 1.
+    The name may end in `.gz` or `.xz` as well. A file with several numbered players needs
+    `maximizers`: the players, by number from 0 or by name, who together form player 1.
+    `normalize=True` rescales probabilities that miss 1. `constants`, such as `{"N": 3}` or
+    `"N=3,p=0.5"`, defines what a PRISM or JANI model leaves open.
     """
     path = Path(path)
+    with _naming(path):
+        form = _format(path)
+        if maximizers is not None and not form.numbers_players:
+            raise ModelError("this file names its players, so it takes no maximizers")
+        if constants and not form.has_constants:
+            raise ModelError("only PRISM and JANI models take constants")
+        return _function(form.reader)(path, Options(maximizers, normalize, constants))
+
+
+def write(game: Game | Any, path: str | os.PathLike[str]) -> None:
+    """Write a game or a graph as `.toml`, `.csv`, `.json`, `.graphml`, `.umb` or `.tra`.
+
+    A further `.gz` or `.xz` compresses it. If the format would change a value, that is an error;
+    anything else that it cannot hold is named in a `NotWritten` warning. A failed write leaves
+    the old file as it was.
+    """
+    game, path = as_game(game), Path(path)
+    with _naming(path):
+        form = _format(path)
+        if form.writer is None:
+            written = listing(extension for extension in FORMATS if FORMATS[extension].writer)
+            raise ModelError(f"this format is only read; those that are written are {written}")
+        if game.steps_are_ambiguous and not form.is_graph:
+            if game.tables.rewards:
+                raise ModelError(
+                    "this format must say whether the chance half of an action takes a step of "
+                    "its own: give the graph's nature nodes instant=True or instant=False"
+                )
+            say_not_written("an open choice of instant= (each node becomes one step)")
+        if game.start_distribution is not None:
+            say_not_written("the probabilities of the start vertices")
+        if game.valuations and not form.numbers_players:
+            say_not_written("the state variables")
+        write_files(_function(form.writer)(game, path))
+
+
+def _format(path: Path) -> Format:
+    extension = name_parts(path)[1]
+    if extension in CONTINUOUS_TIME:
+        raise ModelError("continuous-time models are not supported")
+    if extension == ".pomdp":
+        raise ModelError("partially observable models are not supported")
+    if extension not in FORMATS:
+        raise ModelError(f"the extension must be one of {listing(FORMATS, len(FORMATS))}")
+    return FORMATS[extension]
+
+
+def _function(name: str) -> Callable[..., Any]:
+    module, function = name.split(".")
+    return getattr(import_module(f"mdplp.io.{module}"), function)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """Put the file's name before every error."""
     try:
-        reader = READERS.get(path.suffix.casefold())
-        if reader is None:
-            raise ModelError(f"the extension must be one of {listing(READERS)}")
-        return reader(path, maximizers, normalize)
+        yield
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise ModelError(f"{path}: the file is not UTF-8 text; save it in that encoding") from None
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise ModelError(f"{path}: a name holds {character!r}, which UTF-8 cannot") from None
     except OSError as error:
         raise ModelError(f"{path}: {error.strerror or error}") from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,12 +37,21 @@ def from_state_action_pairs(
     >>> from_state_action_pairs([[0.5, 0.5], [0, 1], [0, 1]], [5, 10, -1], [0, 0, 1])
     <Game: MDP with 2 vertices, 3 choices and 4 branches>
     """
-    P = _matrix(P, "P")
+    tables = pair_tables(P, R, states, actions, player, str)
+    return Game(tables, start=start, normalize=normalize)
+
+
+def pair_tables(
+    P: Any, R: Any, states: Any, actions: Any, player: Any, index: Callable[[int], str]
+) -> Tables:
+    """The tables of these pairs. `index` writes a row's number as the user would index it."""
+    P = as_matrix(P, "P")
     if P.ndim != 2:
         raise ModelError(f"P needs a row for each action and a column for each state: {P.shape}")
     states = _states(states, *P.shape)
-    branch_start, successor, weight = _branches(P)
-    reward = None if R is None else _reward(_matrix(R, "R"), P.shape, branch_start, successor)
+    branch_start, successor, weight = _branches(P, index)
+    R = None if R is None else as_matrix(R, "R")
+    reward = None if R is None else _reward(R, P.shape, branch_start, successor, index)
     named = None if actions is None else _actions(actions, states)
     if (states[1:] < states[:-1]).any():
         order = np.argsort(states, kind="stable")
@@ -56,11 +65,11 @@ def from_state_action_pairs(
     vertices, counts = range(P.shape[1]), np.bincount(states, minlength=P.shape[1])
     arena = Arena(owners(player, vertices, counts > 1), starts(counts), branch_start, successor)
     rewards = {} if reward is None else {DEFAULT_REWARD: reward}
-    tables = Tables(Names(vertices), arena, weight, named, rewards)
-    return Game(tables, start=start, normalize=normalize)
+    return Tables(Names(vertices), arena, weight, named, rewards)
 
 
-def _matrix(matrix: Any, name: str) -> Any:
+def as_matrix(matrix: Any, name: str) -> Any:
+    """A CSR matrix if it is sparse, else an array."""
     if hasattr(matrix, "tocsr"):
         return matrix.tocsr()
     try:
@@ -84,7 +93,7 @@ def _states(states: Any, rows: int, count: int) -> Array:
     return array.astype(np.intp, copy=False)
 
 
-def _branches(P: Any) -> tuple[Array, Array, Numbers]:
+def _branches(P: Any, index: Callable[[int], str]) -> tuple[Array, Array, Numbers]:
     if isinstance(P, np.ndarray):
         present = P != 0
         branch_start = starts(np.count_nonzero(present, axis=1))
@@ -93,18 +102,26 @@ def _branches(P: Any) -> tuple[Array, Array, Numbers]:
     else:
         end = P.indptr[-1]
         branch_start, successor, entries = P.indptr.copy(), P.indices[:end].copy(), P.data[:end]
-    weight = Numbers.of(entries, lambda at: f"P[{row_of(branch_start, at)}, {successor[at]}]")
+    weight = Numbers.of(
+        entries, lambda at: f"P[{index(row_of(branch_start, at))}, {successor[at]}]"
+    )
     return branch_start, successor, weight
 
 
-def _reward(R: Any, shape: tuple[int, int], branch_start: Array, successor: Array) -> Reward:
+def _reward(
+    R: Any,
+    shape: tuple[int, int],
+    branch_start: Array,
+    successor: Array,
+    index: Callable[[int], str],
+) -> Reward:
     if isinstance(R, np.ndarray) and R.shape in (shape[:1], (shape[0], 1)):
         return Reward(choice=Numbers.of(R.ravel(), lambda row: f"R[{row}]"))
     if R.shape != shape:
         raise ModelError(f"R must have the shape {shape[:1]} or {shape}, not {R.shape}")
     rows = rows_of(branch_start)
     paid = np.asarray(R[rows, successor]).ravel() if len(rows) else np.empty(0)
-    return Reward(branch=Numbers.of(paid, lambda at: f"R[{rows[at]}, {successor[at]}]"))
+    return Reward(branch=Numbers.of(paid, lambda at: f"R[{index(rows[at])}, {successor[at]}]"))
 
 
 def _actions(actions: Sequence[Hashable] | Array, states: Array) -> Actions:

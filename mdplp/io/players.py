@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,32 @@ def owners(player: Any, vertices: Sequence[Hashable], has_choice: Array) -> Arra
     if np.shape(player) != (len(vertices),):
         raise ModelError(f"player needs one entry for each of the {len(vertices)} states")
     codes = player_codes(player, lambda vertex: f"vertex {vertices[vertex]!r}")
+    return completed(codes, vertices, has_choice)
+
+
+def completed(codes: Array, vertices: Sequence[Hashable], has_choice: Array) -> Array:
+    """Give to nature the vertices that have no player and nothing to decide."""
     if (missing := (codes == UNSTATED) & has_choice).any():
         raise ModelError(f"vertex {vertices[missing.argmax()]!r} has several actions but no player")
     return np.where(codes == UNSTATED, NATURE, codes).astype(np.uint8)
+
+
+def sides(names: list[str], maximizers: Iterable[int | str] | None) -> Array:
+    """MAX or MIN for each of a file's players."""
+    players = ", ".join(f"{number} ({name})" for number, name in enumerate(names[:50]))
+    if maximizers is None:
+        if set(names) <= {"max", "min"}:
+            return np.array([MAX if name == "max" else MIN for name in names], np.uint8)
+        if len(names) == 1:
+            return np.array([MAX], np.uint8)
+        raise ModelError(
+            f"the file has the players {players}. Say who of them maximise, such as "
+            "maximizers=[0] in Python or --maximizers 0 on the command line"
+        )
+    sides = np.full(len(names), MIN, np.uint8)
+    for player in [maximizers] if isinstance(maximizers, int | str) else maximizers:
+        number = names.index(player) if player in names else player
+        if number not in range(len(names)):
+            raise ModelError(f"there is no player {player!r}; the players are {players}")
+        sides[int(number)] = MAX
+    return sides

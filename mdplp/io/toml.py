@@ -4,72 +4,46 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.io.objective_tables import as_table, keywords, objective_of
+from mdplp.io.storage import Options, read_bytes
 from mdplp.model.arena import MAX, MIN, NATURE, NONE, Arena, Array, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names, listing, suggestion
 from mdplp.model.numbers import Numbers
-from mdplp.model.objectives import DEFAULT_REWARD, Discounted, Objective, Reach
+from mdplp.model.objectives import DEFAULT_REWARD, Objective
 from mdplp.model.tables import BY_SUCCESSOR, Actions, Reward, Tables
 
 BYTE_LIMIT = 64 * 2**20
 PLAYERS = {"max": MAX, "min": MIN, "nature": NATURE}
 KEYS = (*PLAYERS, "start", "terminal", "objective", "reward", "rewards", "labels", "priority")
-OBJECTIVE_KEYS = ("reach", "avoid", "discount", "reward", "minimize")
 
 
-def read_toml(path: Path, maximizers: Iterable[int | str] | None, normalize: bool) -> Game:
+def read_toml(path: Path, options: Options) -> Game:
     """Read a game in the typed format."""
-    if maximizers is not None:
-        raise ModelError("this file names its players, so it takes no maximizers")
-    if path.stat().st_size > BYTE_LIMIT:
-        raise ModelError(f"a .toml game may have at most {BYTE_LIMIT >> 20} MiB; use .umb")
+    text = read_bytes(path, BYTE_LIMIT).decode("utf-8-sig")
     try:
-        text = path.read_text("utf-8-sig")
         document = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise ModelError("the file is not UTF-8 text; save it in that encoding") from None
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
         line = f" in {text.split(chr(10))[int(place[1]) - 1]!r:.100}" if place else ""
         raise ModelError(
             f'this is not valid TOML: {error}{line}. Names and fractions need quotes: "a", "1/3"'
         ) from None
-    document = _keywords(document, KEYS, "the file")
+    document = keywords(document, KEYS, "the file")
     reader = _Reader(document)
     start = document.get("start")
     return Game(
         reader.tables(),
         start=None if start is None else _name(start, "start"),
         objective=reader.objective(),
-        normalize=normalize,
+        normalize=options.normalize,
     )
-
-
-def _table(value: Any, where: str) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ModelError(f"{where} must be a table of names and values, not {value!r:.60}")
-    return value
-
-
-def _keywords(value: Any, known: tuple[str, ...], where: str) -> dict[str, Any]:
-    """A table of the format's own keys, whose letter case does not matter."""
-    table: dict[str, Any] = {}
-    for key, entry in _table(value, where).items():
-        keyword = key.strip().casefold()
-        if keyword not in known:
-            hint = suggestion(key, known) or f"; it takes {listing(known)}"
-            raise ModelError(f"{where} has the unknown key {key!r}{hint}")
-        if keyword in table:
-            raise ModelError(f"{where} has the key {keyword!r} twice")
-        table[keyword] = entry
-    return table
 
 
 def _name(value: Any, where: str) -> str:
@@ -97,7 +71,7 @@ class _Reader:
         self.moves: dict[str, dict[str, dict[str, Any]]] = {}
         self.by_successor: set[str] = set()
         for section in (key for key in document if key in PLAYERS):
-            for vertex, entry in _table(document[section], f"[{section}]").items():
+            for vertex, entry in as_table(document[section], f"[{section}]").items():
                 self._declare(vertex, section, self._moves(vertex, section, entry))
         for vertex in _names(document.get("terminal", []), "terminal"):
             self._declare(vertex, "terminal", {})
@@ -166,7 +140,7 @@ class _Reader:
             starts(np.array(counts, int)),
             np.array(successors, int),
         )
-        labels = _table(self.document.get("labels", {}), "[labels]")
+        labels = as_table(self.document.get("labels", {}), "[labels]")
         return Tables(
             self.names,
             arena,
@@ -181,7 +155,7 @@ class _Reader:
         )
 
     def _structures(self) -> dict[str, tuple[Any, str]]:
-        further = _table(self.document.get("rewards", {}), "[rewards]")
+        further = as_table(self.document.get("rewards", {}), "[rewards]")
         if not all(isinstance(table, dict) for table in further.values()):
             raise ModelError("write [reward] for the rewards, or [rewards.NAME] for further ones")
         structures = {name: (table, f"[rewards.{name}]") for name, table in further.items()}
@@ -193,7 +167,7 @@ class _Reader:
 
     def _reward(self, table: Any, section: str) -> Reward:
         """A number pays at the level at which it stands: the vertex, a move or an outcome."""
-        for vertex in _table(table, section):
+        for vertex in as_table(table, section):
             self._position(vertex, section)
         levels: tuple[list[tuple[str, Any]], ...] = [], [], []
         for vertex, moves in self.moves.items():
@@ -209,7 +183,7 @@ class _Reader:
 
     def _priorities(self) -> Array:
         priorities = np.full(len(self.names), NONE)
-        for vertex, priority in _table(self.document["priority"], "[priority]").items():
+        for vertex, priority in as_table(self.document["priority"], "[priority]").items():
             if type(priority) is not int or not 0 <= priority < NONE:
                 raise ModelError(f"[priority] {vertex}: {priority!r:.60} is no whole number from 0")
             priorities[self._position(vertex, "[priority]")] = priority
@@ -218,15 +192,7 @@ class _Reader:
     def objective(self) -> Objective | None:
         if "objective" not in self.document:
             return None
-        stated = _keywords(self.document["objective"], OBJECTIVE_KEYS, "[objective]")
-        minimize = stated.pop("minimize", False)
-        if "reach" in stated and stated.keys() <= {"reach", "avoid"}:
-            target, avoid = (self._set(stated.get(key, []), key) for key in ("reach", "avoid"))
-            return Reach(target, avoid or (), minimize=minimize)
-        if "discount" in stated and stated.keys() <= {"discount", "reward"}:
-            reward = _name(stated.get("reward", DEFAULT_REWARD), "[objective] reward")
-            return Discounted(stated["discount"], reward=reward, minimize=minimize)
-        raise ModelError("[objective] takes reach (with avoid), or discount (with reward)")
+        return objective_of(self.document["objective"], self._set)
 
     def _set(self, names: Any, key: str) -> list[str]:
         """Vertices given by their own names or by labels."""

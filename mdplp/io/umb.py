@@ -3,72 +3,57 @@
 from __future__ import annotations
 
 import json
-import lzma
-import tarfile
-import zlib
-from collections.abc import Iterable
-from fractions import Fraction
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.model.arena import MAX, MIN, NATURE, SIZE_LIMIT, Arena, Array
+from mdplp.io.numbered import foreign_game, own_game
+from mdplp.io.players import sides
+from mdplp.io.storage import UNBACKED_LIMIT, Options
+from mdplp.io.umb_archive import POSITIONS, read_arrays, read_index
+from mdplp.io.umb_values import RATIONAL_BITS_LIMIT, Valuations, rationals_from, strings_from
+from mdplp.model.arena import INDEX, NATURE, SIZE_LIMIT, Arena, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
 
-UNPACKED_LIMIT = 16 * 2**30
-INDEX_LIMIT = 16 * 2**20
-MEMBER_LIMIT = 100_000
-RATIONAL_BITS_LIMIT = 2**16
-# Counts that no array in the file backs up, as in a header that claims a huge model.
-UNBACKED_LIMIT = 10**6
 ENTITIES = ("states", "choices", "branches")
+NAME_VARIABLE = "mdplp_name"
+NO_BYTES = np.empty(0, np.uint8)
 
 
-def read_umb(path: Path, maximizers: Iterable[int | str] | None, normalize: bool) -> Game:
+def read_umb(path: Path, options: Options) -> Game:
     """Read a discrete-time, fully observable model."""
     try:
-        return _Archive(_members(path)).game(maximizers, normalize)
+        return Archive(path).game(options)
     except ModelError:
         raise
-    except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError) as error:
-        cause = str(error).splitlines()[0].rstrip(":")
-        raise ModelError(f"this is not a whole UMB archive ({cause})") from None
     except KeyError as error:
         raise ModelError(f"index.json lacks the entry {error}") from None
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ModelError(f"the archive does not follow the UMB specification: {error}") from None
 
 
-def _members(path: Path) -> dict[str, bytes]:
-    members, total = {}, 0
-    with tarfile.open(path) as archive:
-        for count, member in enumerate(archive):
-            total += member.size
-            name = member.name.removeprefix("./").removeprefix("/")
-            limit = INDEX_LIMIT if name == "index.json" else UNPACKED_LIMIT
-            if total > UNPACKED_LIMIT or member.size > limit or count > MEMBER_LIMIT:
-                raise ModelError(
-                    f"the archive is past the limit of {UNPACKED_LIMIT >> 30} GiB unpacked, "
-                    f"{INDEX_LIMIT >> 20} MiB of index or {MEMBER_LIMIT:,} members"
-                )
-            if member.isfile() and not name.startswith("valuations/"):
-                content = archive.extractfile(member)
-                assert content is not None
-                members[name] = content.read()
-    if "index.json" not in members:
-        raise ModelError("the archive has no index.json")
-    return members
+def _bytes_each(kind: dict[str, Any]) -> int:
+    if kind["type"].endswith("interval"):
+        raise ModelError("interval models are not supported")
+    bits = kind.get("size", 128)
+    if kind["type"] == "rational" and bits % 128 == 0 and 0 < bits <= RATIONAL_BITS_LIMIT:
+        return int(bits) // 8
+    if kind["type"] != "double":
+        raise ModelError(f"numbers of the type {kind} are not supported")
+    return 8
 
 
-class _Archive:
-    def __init__(self, members: dict[str, bytes]) -> None:
-        self.members = members
-        self.index = json.loads(members["index.json"])
+class Archive:
+    """The index and the arrays of one file."""
+
+    def __init__(self, path: Path) -> None:
+        self.index = read_index(path)
         if self.index["format-version"] != 1:
             raise ModelError(f"UMB version {self.index['format-version']!r} is not supported")
         self.system = self.index["transition-system"]
@@ -77,85 +62,113 @@ class _Archive:
         if self.system.get("#observations"):
             raise ModelError("partially observable models are not supported")
         self.count = {entity: self.system[f"#{entity}"] for entity in ENTITIES}
-        most = min(SIZE_LIMIT, max(UNBACKED_LIMIT, *map(len, members.values())))
+        self._check_counts(SIZE_LIMIT)
+        self.entries = self._entries()
+        self.members = read_arrays(path, self._is_wanted)
+        self._check_counts(max([UNBACKED_LIMIT, *(a.nbytes for a in self.members.values())]))
+
+    def _check_counts(self, most: int) -> None:
         for entity, count in self.count.items():
-            if type(count) is not int or not 0 <= count <= most:
+            if type(count) is not int or not (entity == "states") <= count <= most:
                 raise ModelError(f"the index claims {count!r} {entity}, which the file cannot hold")
 
-    def game(self, maximizers: Iterable[int | str] | None, normalize: bool) -> Game:
+    def _entries(self) -> dict[str, tuple[int, int]]:
+        """For each array, how many entries the index promises, and the bytes of one."""
         states, choices, branches = self.count.values()
-        arena = Arena(
-            self._owners(maximizers),
-            self._offsets("state-to-choices.bin", states),
-            self._offsets("choice-to-branches.bin", choices),
-            self._array("branch-to-target.bin", "<u8", branches),
-        )
-        if "branch-probability-type" in self.system:
-            kind = self.system["branch-probability-type"]
-            weight = self._numbers("branch-to-probability.bin", kind, branches, required=True)
-        else:
-            weight = Numbers(np.ones(branches))
-        initial = self._bits("state-is-initial.bin")
-        labels = {
-            name: self._bits(f"{folder}/states/values.bin")
-            for name, folder, _ in self._annotations("aps")
+        flags = -(-states // 64), 8
+        entries = {
+            "state-to-choices.bin": (states + 1, 8),
+            "choice-to-branches.bin": (choices + 1, 8),
+            "branch-to-target.bin": (branches, 8),
+            "state-to-player.bin": (states, 4),
+            "state-is-initial.bin": flags,
+            "actions/choices/values.bin": (choices, 4),
+            "actions/choices/string-mapping.bin": (self.system.get("#choice-actions", 0) + 1, 8),
+            "valuations/states/valuation-to-class.bin": (states, 4),
         }
-        rewards = {
-            name: self._reward(name, folder, annotation)
-            for name, folder, annotation in self._annotations("rewards")
-        }
+        if kind := self.system.get("branch-probability-type"):
+            entries["branch-to-probability.bin"] = branches, _bytes_each(kind)
+        for _, folder, _ in self._annotations("aps"):
+            entries[f"{folder}/states/values.bin"] = flags
+        for _, folder, annotation in self._annotations("rewards"):
+            for level, count in self.count.items():
+                entries[f"{folder}/{level}/values.bin"] = count, _bytes_each(annotation["type"])
+        return entries
+
+    def _is_wanted(self, name: str, size: int) -> bool:
+        if name not in self.entries:
+            return name.startswith("valuations/states/") or name == "actions/choices/strings.bin"
+        count, width = self.entries[name]
+        if size != count * width:
+            raise ModelError(
+                f"{name} has {size:,} bytes, which is wrong for {count:,} entries: the file "
+                "cannot hold what its index claims"
+            )
+        return True
+
+    def tables(self, options: Options) -> tuple[Tables, Array]:
+        """The model as the file has it, and its initial states."""
+        branches = self.count["branches"]
+        kind = self.system.get("branch-probability-type")
+        if kind and branches and "branch-to-probability.bin" not in self.members:
+            raise ModelError("the archive has no branch-to-probability.bin")
         tables = Tables(
-            Names(range(states)),
-            arena,
-            weight,
+            Names(range(self.count["states"]), self._valuations()),
+            Arena(self._owners(options), *map(self._positions, POSITIONS)),
+            self._numbers("branch-to-probability.bin") if kind else Numbers(np.ones(branches)),
             self._actions(),
-            rewards,
-            {"init": initial} | labels,
+            {name: self._reward(name, *rest) for name, *rest in self._annotations("rewards")},
+            {
+                name: self._bits(f"{folder}/states/values.bin")
+                for name, folder, _ in self._annotations("aps")
+            },
         )
-        start = int(initial.argmax()) if initial.sum() == 1 else None
-        return Game(tables, start=start, normalize=normalize)
+        return tables, self._bits("state-is-initial.bin")
 
-    def _array(self, name: str, dtype: Any, count: int) -> Array:
-        """An array of the stated length; one that is absent is all zeros."""
+    def game(self, options: Options) -> Game:
+        """The game, with all that it had before if mdplp wrote the file."""
+        tables, initial = self.tables(options)
+        about = self.index.get("file-data") or {}
+        if about.get("tool") != "mdplp" or not about.get("parameters"):
+            return foreign_game(tables, initial, options)
+        note, valuations, names = about["parameters"], dict(tables.names.valuations), None
+        if note.get("names"):
+            names = valuations.pop(NAME_VARIABLE)[: note["vertices"]].tolist()
+            names = list(map(json.loads, names)) if note["names"] == "json" else names
+        tables = replace(tables, names=Names(tables.names.vertices, valuations))
+        return own_game(tables, initial, note, names, options)
+
+    def _array(self, name: str, dtype: Any) -> Array:
+        """One that is absent is all zeros."""
         if name not in self.members:
-            return np.zeros(count, dtype)
-        size = len(self.members[name])
-        if size != count * np.dtype(dtype).itemsize:
-            raise ModelError(f"{name} has {size} bytes, which is wrong for {count} entries")
-        return np.frombuffer(self.members[name], dtype)
+            return np.zeros(self.entries[name][0], dtype)
+        return self.members[name].view(dtype)
 
-    def _offsets(self, name: str, rows: int) -> Array:
-        return self._array(name, "<u8", rows + 1) if name in self.members else np.arange(rows + 1)
+    def _positions(self, name: str) -> Array:
+        if name in self.members or name == "branch-to-target.bin":
+            return self._array(name, INDEX)
+        return np.arange(self.entries[name][0], dtype=INDEX)
 
     def _bits(self, name: str) -> Array:
-        states = self.count["states"]
-        words = self._array(name, "<u8", -(-states // 64))
-        return np.unpackbits(words.view(np.uint8), count=states, bitorder="little").view(bool)
+        flags = self._array(name, "<u8").view(np.uint8)
+        return np.unpackbits(flags, count=self.count["states"], bitorder="little").view(bool)
 
-    def _numbers(self, name: str, kind: dict[str, Any], count: int, required: bool) -> Numbers:
-        if required and count and name not in self.members:
-            raise ModelError(f"the archive has no {name}")
-        if kind["type"].endswith("interval"):
-            raise ModelError("interval models are not supported")
-        if kind["type"] == "double" or name not in self.members:
-            return Numbers(self._array(name, "<f8", count).astype(float))
-        bits = kind.get("size", 128)
-        if kind["type"] != "rational" or bits % 128 or not 0 < bits <= RATIONAL_BITS_LIMIT:
-            raise ModelError(f"{name} has the type {kind}, which is not supported")
-        half = bits // 16
-        distinct, codes = np.unique(self._array(name, f"V{2 * half}", count), return_inverse=True)
-        pairs = [
-            (
-                int.from_bytes(raw[:half], "little", signed=True),
-                int.from_bytes(raw[half:], "little"),
-            )
-            for raw in distinct.tolist()
-        ]
-        if any(denominator == 0 for _, denominator in pairs):
-            raise ModelError(f"{name} has a fraction with the denominator 0")
-        return Numbers.coded(codes, [Fraction(*pair) for pair in pairs])
+    def _numbers(self, name: str) -> Numbers:
+        count, width = self.entries[name]
+        if width == 8 or name not in self.members:
+            return Numbers(self._array(name, "<f8"))
+        try:
+            return rationals_from(self.members[name].reshape(count, width))
+        except ModelError as error:
+            raise ModelError(f"{name}: {error}") from None
 
-    def _annotations(self, group: str) -> list[tuple[str, str, dict[str, Any]]]:
+    def _strings(self, folder: str) -> list[str]:
+        if f"{folder}/string-mapping.bin" not in self.members:
+            return []
+        text = self.members.get(f"{folder}/strings.bin", NO_BYTES).tobytes()
+        return strings_from(self.members[f"{folder}/string-mapping.bin"].view("<u8"), text)
+
+    def _annotations(self, group: str) -> list[tuple[Any, ...]]:
         annotations = (self.index.get("annotations") or {}).get(group) or {}
         return [
             (str(annotation.get("alias") or key), f"annotations/{group}/{key}", annotation)
@@ -168,55 +181,38 @@ class _Archive:
             raise ModelError(
                 f"the reward {name!r} is random, or applies to {levels}: not supported"
             )
-        return Reward(
-            *(
-                self._numbers(f"{folder}/{level}/values.bin", annotation["type"], count, False)
-                if level in levels
-                else None
-                for level, count in self.count.items()
-            )
-        )
+        files = (f"{folder}/{level}/values.bin" if level in levels else None for level in ENTITIES)
+        return Reward(*(None if file is None else self._numbers(file) for file in files))
 
     def _actions(self) -> Actions | None:
-        count = self.system.get("#choice-actions", 0)
-        if not count or "actions/choices/string-mapping.bin" not in self.members:
+        names = self._strings("actions/choices")
+        if not names:
             return None
-        codes = self._array("actions/choices/values.bin", "<u4", self.count["choices"])
-        if codes.max(initial=0) >= count:
-            raise ModelError(f"a choice has the action number {codes.max()}, of only {count}")
-        offsets = self._array("actions/choices/string-mapping.bin", "<u8", count + 1).tolist()
-        text = self.members.get("actions/choices/strings.bin", b"")
-        names = [text[offsets[code] : offsets[code + 1]].decode() for code in range(count)]
+        codes = self._array("actions/choices/values.bin", "<u4")
+        if codes.max(initial=0) >= len(names):
+            raise ModelError(f"a choice has the action number {codes.max()}, of only {len(names)}")
         recoded = [code if name else BY_POSITION for code, name in enumerate(names)]
         return Actions(np.array(recoded, np.int32)[codes], names)
 
-    def _owners(self, maximizers: Iterable[int | str] | None) -> Array:
-        states, players = self.count["states"], self.system["#players"]
+    def _valuations(self) -> Valuations | None:
+        described = (self.index.get("valuations") or {}).get("states")
+        if not described or "valuations/states/valuations.bin" not in self.members:
+            return None
+        return Valuations(
+            described["classes"],
+            self._array("valuations/states/valuation-to-class.bin", "<u4"),
+            self.members["valuations/states/valuations.bin"],
+            self._strings("valuations/states"),
+        )
+
+    def _owners(self, options: Options) -> Array:
+        players = self.system["#players"]
         if type(players) is not int or not 0 <= players <= UNBACKED_LIMIT:
             raise ModelError(f"the index claims {players!r} players")
         if players == 0:
-            return np.full(states, NATURE)
-        player = self._array("state-to-player.bin", "<u4", states)
-        if player.max(initial=0) >= players:
-            raise ModelError(f"a state belongs to player {player.max()}, of only {players}")
+            return np.full(self.count["states"], NATURE, np.uint8)
+        player = self._array("state-to-player.bin", "<u4")
         names = self.system.get("player-names") or [str(number) for number in range(players)]
-        return _sides(names, [0] if maximizers is None and players == 1 else maximizers)[player]
-
-
-def _sides(names: list[str], maximizers: Iterable[int | str] | None) -> Array:
-    """MAX or MIN for each of a file's players."""
-    players = ", ".join(f"{number} ({name})" for number, name in enumerate(names[:50]))
-    if maximizers is None:
-        if set(names) <= {"max", "min"}:
-            return np.array([MAX if name == "max" else MIN for name in names], np.uint8)
-        raise ModelError(
-            f"the file has the players {players}. Say who of them maximise, such as "
-            "maximizers=[0] in Python or --maximizers 0 on the command line"
-        )
-    sides = np.full(len(names), MIN, np.uint8)
-    for player in [maximizers] if isinstance(maximizers, int | str) else maximizers:
-        number = names.index(player) if player in names else player
-        if number not in range(len(names)):
-            raise ModelError(f"there is no player {player!r}; the players are {players}")
-        sides[int(number)] = MAX
-    return sides
+        if player.max(initial=0) >= min(players, len(names)):
+            raise ModelError(f"a state belongs to player {player.max()}, of only {len(names)}")
+        return sides(names, options.maximizers)[player]

@@ -69,3 +69,30 @@ def reduce_rows(operation: np.ufunc, values: Array, offsets: Array, empty: Any =
     result = np.full(len(filled), empty, folded.dtype)
     result[filled] = folded
     return result
+
+
+def run_starts(keys: Array) -> Array:
+    """The offsets of the runs of equal keys."""
+    is_first = np.ones(len(keys) + 1, bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_first[1:-1])
+    return np.flatnonzero(is_first)
+
+
+def stable_order(keys: Array) -> Array | slice:
+    """What sorts whole numbers from 0 and keeps equal ones in order; a slice if they are sorted."""
+    if not (keys[1:] < keys[:-1]).any():
+        return slice(None)
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    # NumPy sorts values several times faster than it sorts indices.
+    packed = keys.astype(np.int64) << bits | np.arange(len(keys))
+    packed.sort()
+    return packed & (2**bits - 1)
+
+
+def factorized(values: Array) -> tuple[Array, Array]:
+    """Codes and the distinct values that they point to. Quick where few values are distinct."""
+    ordered = np.sort(values)
+    distinct = ordered[run_starts(ordered)[:-1]]
+    return np.searchsorted(distinct, values), distinct

@@ -25,15 +25,17 @@ class _Labels(dict[str, VertexSet]):
 class Game:
     """An immutable Markov chain (no player), MDP (one) or turn-based stochastic game (two).
 
-    Make one with `from_networkx`, `from_state_action_pairs` or `read`.
+    Make one with a `from_...` function, `explore` or `read`.
 
     `start` is the start vertex and `objective` the objective that a file states; either may be
-    None. `tables` and `probability` are the arrays that solvers work on, and not public.
+    None. Where chance picks the start, `start_distribution` gives each vertex's probability.
+    `tables` and `probability` are the arrays that solvers work on, and not public.
     """
 
     tables: Tables
     probability: Array
     start: Hashable | None
+    start_distribution: Mapping[Hashable, float] | None
     objective: Objective | None
     steps_are_ambiguous: bool
 
@@ -45,6 +47,7 @@ class Game:
         objective: Objective | None = None,
         normalize: bool = False,
         steps_are_ambiguous: bool = False,
+        start_distribution: Mapping[Hashable, float] | None = None,
     ) -> None:
         tables, probability = validated(tables, normalize)
         if start is not None:
@@ -56,6 +59,7 @@ class Game:
             tables=tables,
             probability=probability,
             start=start,
+            start_distribution=start_distribution,
             objective=objective,
             steps_are_ambiguous=steps_are_ambiguous,
         )
@@ -73,6 +77,11 @@ class Game:
         """The named sets of vertices."""
         names, labels = self.tables.names, self.tables.labels
         return _Labels({label: VertexSet(names, mask) for label, mask in labels.items()})
+
+    @property
+    def valuations(self) -> Mapping[str, Array]:
+        """For each state variable of a PRISM, JANI or UMB model, its value at every vertex."""
+        return self.tables.names.valuations
 
     def to_networkx(self) -> Any:
         """The game graph. The chance half of an action becomes an `instant` node."""

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from mdplp.errors import ModelError
 from mdplp.model.arena import NATURE, NONE
 from mdplp.model.numbers import Parsed, add, fraction
-from mdplp.model.objectives import Objective
+from mdplp.model.objectives import DEFAULT_REWARD, Objective
 from mdplp.model.tables import BY_SUCCESSOR, Tables
 
 PLAYER_NAMES = ("nature", "max", "min")
@@ -67,7 +67,9 @@ def _leads_to_nature(tables: Tables, choice: int) -> bool:
 
 def _check_attribute_names(tables: Tables) -> None:
     rewards, labels = set(tables.rewards), set(tables.labels)
-    if clashes := (rewards & labels) | ((rewards | labels) & RESERVED_ATTRIBUTES):
+    if clashes := ((rewards | {DEFAULT_REWARD}) & labels) | (
+        (rewards | labels) & RESERVED_ATTRIBUTES
+    ):
         raise ModelError(
             f"a graph cannot hold this model: its attribute {min(clashes)!r} would have two "
             "meanings. Rename that label or reward structure"

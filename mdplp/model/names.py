@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import operator
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -34,7 +34,10 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 class Names:
     """Translates between vertex names and positions. Numbered vertices need no table."""
 
-    def __init__(self, vertices: Iterable[Hashable]) -> None:
+    def __init__(
+        self, vertices: Iterable[Hashable], valuations: Mapping[str, Array] | None = None
+    ) -> None:
+        self.valuations = valuations or {}
         self.vertices: Sequence[Hashable] = (
             vertices if isinstance(vertices, range) else tuple(vertices)
         )
@@ -43,7 +46,7 @@ class Names:
         return len(self.vertices)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Names, (self.vertices,)
+        return Names, (self.vertices, self.valuations)
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:

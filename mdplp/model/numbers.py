@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.model.arena import INDEX, Array
+from mdplp.model.arena import INDEX, Array, factorized
 
 Number: TypeAlias = int | float | Fraction | Decimal | str
 Parsed: TypeAlias = float | Fraction | Decimal
@@ -131,6 +131,21 @@ class Numbers:
         """One entry, in a type that loses nothing."""
         return float(self.floats[index]) if self.codes is None else self.table[self.codes[index]]
 
+    def distinct(self) -> tuple[Array, list[Parsed]]:
+        """Codes and a table that has only the numbers in use."""
+        if self.codes is None:
+            codes, floats = factorized(self.floats)
+            return codes, floats.tolist()
+        codes, used = factorized(self.codes)
+        return codes, [self.table[code] for code in used.tolist()]
+
+    def replacing(self, entries: Array | list[int], numbers: Sequence[Parsed]) -> Numbers:
+        """The same numbers, with others at these entries."""
+        codes, table = self.distinct()
+        new_codes, new_table = _intern(numbers, str)
+        codes[entries] = len(table) + new_codes
+        return Numbers.coded(codes, table + new_table)
+
     def only(self, mask: Array) -> Numbers:
         """The same numbers, with 0 outside a boolean mask."""
         if self.codes is None:
@@ -149,7 +164,15 @@ def add(first: Parsed, second: Parsed) -> Parsed:
 
 def exact_sum(first: Numbers, second: Numbers) -> Numbers:
     """The sums, entry by entry."""
-    return Numbers.of([add(first.given(at), second.given(at)) for at in range(len(first))], str)
+    if first.codes is None and second.codes is None:
+        floats = np.stack([first.floats, second.floats])
+        whole = (floats == np.round(floats)) & (np.abs(floats) < 1e11)
+        if (whole.all(axis=0) | (floats == 0).any(axis=0)).all():
+            return Numbers(floats.sum(axis=0))
+    (rows, left), (columns, right) = first.distinct(), second.distinct()
+    codes, pairs = factorized(rows * len(right) + columns)
+    sums = [add(left[pair // len(right)], right[pair % len(right)]) for pair in pairs.tolist()]
+    return Numbers.coded(codes, sums)
 
 
 def _intern(numbers: Sequence[Any], where: Callable[[int], str]) -> tuple[Array, list[Parsed]]:

@@ -19,14 +19,14 @@ from mdplp.model.arena import (
     lengths,
     reduce_rows,
 )
-from mdplp.model.numbers import SMALLEST_DOUBLE, fraction
+from mdplp.model.numbers import SMALLEST_DOUBLE, Numbers, fraction
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward, Tables
 
 
 def validated(tables: Tables, normalize: bool) -> tuple[Tables, Array]:
     """The tables without absent edges and unavailable actions, and each branch's probability."""
-    tables = replace(tables, arena=_checked_arena(tables))
+    tables = replace(tables, arena=checked_arena(tables))
     weight = tables.weight.floats
     smallest = weight.min(initial=1.0)
     if not smallest >= 0 or weight.max(initial=1.0) == np.inf:
@@ -41,7 +41,7 @@ def validated(tables: Tables, normalize: bool) -> tuple[Tables, Array]:
     return tables, _probabilities(tables, normalize)
 
 
-def _checked_arena(tables: Tables) -> Arena:
+def checked_arena(tables: Tables) -> Arena:
     """Kernels do not check their indices, so this is what keeps them inside the arrays."""
     owner, choice_start, branch_start, successor = tables.arena
     vertices, choices, branches = len(tables.names), len(branch_start) - 1, len(successor)
@@ -127,7 +127,7 @@ def _probabilities(tables: Tables, normalize: bool) -> Array:
     off = miss > (counts + 2) * 2.0**-52
     wrong = sums == np.inf
     if not normalize:
-        wrong |= _fractions_missing_one(tables)
+        wrong |= fractions_missing_one(weight, branch_start)
         if off.any():
             smallest = reduce_rows(np.minimum, weight.floats, branch_start)
             rounded = (miss <= 1e-9) | (miss <= np.sqrt(counts) * weight.rounding)
@@ -146,9 +146,9 @@ def _probabilities(tables: Tables, normalize: bool) -> Array:
     return np.maximum(weight.floats / np.repeat(sums, counts), SMALLEST_DOUBLE)
 
 
-def _fractions_missing_one(tables: Tables) -> Array | bool:
+def fractions_missing_one(weight: Numbers, branch_start: Array) -> Array | bool:
     """The choices that are given in fractions alone and do not sum to exactly 1."""
-    codes, table, branch_start = tables.weight.codes, tables.weight.table, tables.arena.branch_start
+    codes, table = weight.codes, weight.table
     if codes is None:
         return False
     fractions = [number if isinstance(number, Fraction) else Fraction(0) for number in table]

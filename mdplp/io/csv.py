@@ -1,0 +1,236 @@
+"""Transition tables as spreadsheets save them. `docs/formats.md` describes the columns."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mdplp.errors import ModelError
+from mdplp.io.frames import Frame, meaning
+from mdplp.io.numerals import decimal_marks, numbers_in
+from mdplp.io.rows import Column
+from mdplp.io.storage import CHUNK, Options, read_bytes
+from mdplp.model.arena import Array
+from mdplp.model.game import Game
+from mdplp.model.numbers import Numbers
+
+BYTE_LIMIT = 4 * 2**30
+SEPARATORS = ",;\t|"
+TITLE_ROWS = 100
+SAMPLE_ROWS = 200
+COLUMN_LIMIT = 1000
+NAME_COLUMNS = ("state", "action", "next state")
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# What a spreadsheet would take for a formula, a number, a date or a flag, or would trim.
+NOT_TEXT = re.compile(r"(?is)'*(?:|[\s=+@-].*|.*\s|[\d.][\d.,:/%e+ -]*|true|false)")
+
+
+def guarded(name: str) -> str:
+    """A name behind an apostrophe if it needs one to stay text in a spreadsheet."""
+    return f"'{name}" if NOT_TEXT.fullmatch(name) else name
+
+
+def unguarded(cell: str) -> str | None:
+    """The name in a cell, or None if it is blank."""
+    if cell.startswith("'") and NOT_TEXT.fullmatch(cell):
+        return cell[1:]
+    return cell.strip() or None
+
+
+def read_csv(path: Path, options: Options) -> Game:
+    """Read a table that has a header row."""
+    data = read_bytes(path, BYTE_LIMIT)
+    if b"\0" in data:
+        raise ModelError('the file is not UTF-8 text; save it as "CSV UTF-8"')
+    try:
+        sheet = _Sheet(data)
+        return _Cells(sheet).game(None, None, options.normalize)
+    except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        cause = str(error).strip().split("error: ")[-1]
+        raise ModelError(
+            f"the table is not well formed: {cause}. A cell that holds the separator needs quotes"
+        ) from None
+
+
+class _Sheet:
+    """Where the table is in the file, and how its cells are separated."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.separator, self.skipped, self.headings = self._header()
+        self.sample = [cells for _, cells in islice(self._body(), SAMPLE_ROWS)]
+        self.headings += [""] * (max(map(len, self.sample), default=0) - len(self.headings))
+        if len(self.headings) > COLUMN_LIMIT:
+            raise ModelError(f"a table may have at most {COLUMN_LIMIT:,} columns")
+
+    def _records(self, separator: str) -> Iterator[tuple[int, list[str]]]:
+        text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig", newline="")
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        return ((reader.line_num, cells) for cells in reader)
+
+    def _header(self) -> tuple[str, int, list[str]]:
+        for separator in SEPARATORS:
+            for row, (_, cells) in enumerate(islice(self._records(separator), TITLE_ROWS)):
+                if {"state", "next state"} <= set(map(meaning, cells)):
+                    return separator, row + 1, cells
+        raise ModelError(
+            f"none of the first {TITLE_ROWS} rows is a header such as "
+            "state,action,next_state,probability,reward"
+        )
+
+    def _body(self) -> Iterator[tuple[int, list[str]]]:
+        return islice(self._records(self.separator), self.skipped, None)
+
+    def line(self, row: int) -> str:
+        """The place of a row of the table. A quoted cell may span lines."""
+        return f"line {next(islice(self._body(), row, None), (self.skipped + row + 1,))[0]}"
+
+    def parsed(self, **options: Any) -> Any:
+        """The rows below the header, blank ones too."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            return pd.read_csv(
+                io.BytesIO(self.data),
+                sep=self.separator,
+                skiprows=self.skipped,
+                names=range(len(self.headings)),
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values=[""],
+                **options,
+            )
+
+    def mark(self, cells: list[str]) -> str | None:
+        """The decimal mark that the cells show, else the one that goes with the separator."""
+        marks = decimal_marks(cells) or {"," if self.separator == ";" else "."}
+        return marks.pop() if len(marks) == 1 else None
+
+    @cached_property
+    def has_padded_integers(self) -> bool:
+        """Whether some cell starts like 007 or +7, which as a number would lose its spelling."""
+        data = np.frombuffer(self.data, np.uint8)
+        for first in range(0, len(data), CHUNK // 4):
+            part = data[first : first + CHUNK // 4 + 2]
+            before, head, after = part[:-2], part[1:-1], part[2:]
+            opens = (before <= ord('"')) | (before == ord(self.separator))
+            if (opens & (after - 48 < 10) & ((head == ord("0")) | (head == ord("+")))).any():
+                return True
+        return False
+
+
+class _Cells(Frame):
+    """Columns of plain numbers are converted by pandas, and all others cell by cell."""
+
+    def __init__(self, sheet: _Sheet) -> None:
+        self.sheet = sheet
+        is_name = [meaning(heading) in NAME_COLUMNS for heading in sheet.headings]
+        if len(sheet.sample) < SAMPLE_ROWS:
+            frame = sheet.parsed(dtype=str)
+            self.mark = self._mark_of(frame, is_name)
+        else:
+            frame = self._large_frame(is_name)
+        frame = self._without_blank_rows(frame)
+        self._check_headed(frame)
+        headed = [at for at, heading in enumerate(sheet.headings) if heading.strip()]
+        super().__init__(
+            [sheet.headings[at] for at in headed],
+            [frame[at] for at in headed],
+            lambda row: sheet.line(int(frame.index[row])),
+        )
+
+    def _mark_of(self, frame: Any, is_name: list[bool]) -> str | None:
+        texts = [frame[at] for at in frame if not is_name[at] and _is_text(frame[at])]
+        return self.sheet.mark([cell for cells in texts for cell in cells.dropna().unique()])
+
+    def _large_frame(self, is_name: list[bool]) -> Any:
+        sheet = self.sheet
+        cells = [cell for row in sheet.sample for at, cell in enumerate(row) if not is_name[at]]
+        self.mark = sheet.mark(cells)
+        frame = sheet.parsed(decimal=self.mark or ".")
+        as_text = {at for at in frame if not self._is_faithful(frame[at], is_name[at])}
+        ends = {at for at in frame if meaning(sheet.headings[at]) in ("state", "next state")}
+        if any(at in as_text or _is_text(frame[at]) for at in ends):
+            as_text |= {at for at in ends if not _is_text(frame[at])}
+        if as_text:
+            frame = sheet.parsed(decimal=self.mark or ".", dtype=dict.fromkeys(as_text, str))
+        if not decimal_marks(cells):
+            self.mark = self._mark_of(frame, is_name)
+        return frame
+
+    def _is_faithful(self, cells: Any, is_name: bool) -> bool:
+        """Whether pandas' own choice of a type has kept what the cells say."""
+        if _is_text(cells):
+            return True
+        if is_name:
+            return cells.dtype == np.int64 and not self.sheet.has_padded_integers
+        if cells.dtype != np.float64:
+            return bool(cells.dtype == np.int64)
+        # A probability that underflows must stay an edge, and a reward that overflows an action.
+        numbers, heading = cells.to_numpy(), meaning(self.sheet.headings[cells.name])
+        underflows = heading == "probability" and not numbers.all()
+        underflows = underflows and re.search(rb"-\d\d\d", self.sheet.data) is not None
+        return self.mark is not None and not (underflows or np.isinf(numbers).any())
+
+    def _without_blank_rows(self, frame: Any) -> Any:
+        doubtful = frame
+        for at in sorted(frame, key=lambda at: _is_text(frame[at])):
+            cells = doubtful[at]
+            blank = cells.isna() | cells.str.isspace() if _is_text(cells) else cells.isna()
+            if not blank.any():
+                return frame
+            doubtful = doubtful[blank]
+        return frame.drop(doubtful.index)
+
+    def _check_headed(self, frame: Any) -> None:
+        """A cell past the last heading shows a row whose cells have slipped."""
+        last = max(at for at, heading in enumerate(self.sheet.headings) if heading.strip())
+        for at in range(last + 1, len(self.sheet.headings)):
+            if len(filled := frame[at].dropna()):
+                raise ModelError(
+                    f"{self.sheet.line(int(filled.index[0]))} has more cells than the header. "
+                    "A cell that holds the separator, such as a decimal comma, needs quotes"
+                )
+
+    def name_in_heading(self, text: str) -> str:
+        return unguarded(text) or ""
+
+    def column(self, cells: Any) -> Column:
+        column = super().column(cells)
+        return column.mapped(lambda cell: cell.strip() or None) if _is_text(cells) else column
+
+    def names(self, cells: Any) -> Column:
+        column = super().column(cells)
+        if not _is_text(cells):
+            return column
+        if all(INTEGER.fullmatch(cell.strip() or "0") for cell in column.values):
+            return column.mapped(_integer)
+        if "'" not in "".join(column.values) and [*map(str.strip, column.values)] == column.values:
+            return column
+        return column.mapped(unguarded)
+
+    def numbers(self, cells: Any, where: Callable[[int], str]) -> Numbers:
+        if _is_text(cells):
+            return numbers_in(self.column(cells), where, self.mark)
+        return super().numbers(cells, where)
+
+    def may_lack_reward(self, declares: Array) -> bool:
+        return True
+
+
+def _is_text(cells: Any) -> bool:
+    return isinstance(cells.dtype, pd.StringDtype)
+
+
+def _integer(cell: str) -> Hashable:
+    return int(cell) if cell.strip() else None

@@ -1,0 +1,107 @@
+"""Bytes to and from the disk: compression, size limits, and writes that lose nothing."""
+
+from __future__ import annotations
+
+import gzip
+import lzma
+import os
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from mdplp.errors import ModelError
+
+COMPRESSIONS = (".gz", ".xz")
+CHUNK = 2**20
+# A file may always unpack to this much, and beyond it to a multiple of its own size.
+ALWAYS_UNPACKED = 128 * 2**20
+RATIO_LIMIT = 1000
+# Counts that nothing in the file backs up, as in a header that claims a huge model.
+UNBACKED_LIMIT = 10**6
+
+
+class Options(NamedTuple):
+    """What the caller of `read` said."""
+
+    maximizers: Iterable[int | str] | None = None
+    normalize: bool = False
+    constants: Mapping[str, Any] | str | None = None
+
+
+def name_parts(path: Path) -> tuple[str, str, str]:
+    """A file's stem, the extension of its format, and that of its compression or nothing."""
+    compression = path.suffix if path.suffix.casefold() in COMPRESSIONS else ""
+    inner = Path(path.stem) if compression else path
+    return inner.stem, inner.suffix.casefold(), compression
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[IO[bytes]]:
+    """A file's content. Its first bytes tell the compression, as the UMB format prescribes."""
+    with path.open("rb") as file:
+        magic = file.peek(6)
+        opener: Any = gzip.open if magic.startswith(b"\x1f\x8b") else None
+        opener = lzma.open if magic.startswith(b"\xfd7zXZ\0") else opener
+        try:
+            yield opener(file) if opener else file
+        except (lzma.LZMAError, zlib.error, gzip.BadGzipFile, EOFError) as error:
+            raise ModelError(f"the compressed file is damaged or cut short ({error})") from None
+
+
+def check_size(path: Path, size: int, limit: int) -> None:
+    """Refuse content of this size if it is past the format's limit, or packed like a bomb."""
+    if size > limit:
+        shown = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+        raise ModelError(f"the content is past this format's limit of {shown}")
+    if size > ALWAYS_UNPACKED and size > RATIO_LIMIT * path.stat().st_size:
+        raise ModelError(
+            f"the file unpacks past the limit of {RATIO_LIMIT:,} times its size; "
+            "if you trust it, unpack it first"
+        )
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The unpacked content. Much of it is measured first, so that a bomb takes no memory."""
+    check_size(path, path.stat().st_size, limit)
+    with unpacked(path) as stream:
+        chunks, size = [], 0
+        while chunk := stream.read(CHUNK):
+            size += len(chunk)
+            check_size(path, size, limit)
+            if size <= ALWAYS_UNPACKED:
+                chunks.append(chunk)
+        if size <= ALWAYS_UNPACKED:
+            return b"".join(chunks)
+        stream.seek(0)
+        return stream.read(size)
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write drafts beside the files, and put them in place only when all are whole."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            target = path.resolve()
+            if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+                raise ModelError(f"{path.name} is a folder, or may not be written")
+            drafts[target] = draft = target.with_name(f".mdplp-{os.urandom(8).hex()}")
+            with draft.open("xb") as file:
+                file.write(_packed(content, name_parts(path)[2].casefold()))
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+        for target, draft in drafts.items():
+            draft.replace(target)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def _packed(content: bytes, compression: str) -> bytes:
+    if compression == ".gz":
+        return gzip.compress(content, compresslevel=4, mtime=0)
+    return lzma.compress(content, preset=1) if compression == ".xz" else content
