@@ -129,3 +129,24 @@ def test_files_that_cannot_be_read(read, tmp_path):
             read(**arguments)
     with pytest.raises(mdplp.ModelError, match=r"absent\.toml: No such file"):
         mdplp.read(tmp_path / "absent.toml")
+
+
+@pytest.mark.parametrize(
+    ("stated", "objective"),
+    [
+        ('Total_Reward = true\nuntil = "win"', mdplp.TotalReward(["win"])),
+        ('reward_to_reach = ["win"]\nminimize = true', mdplp.RewardToReach(["win"], minimize=True)),
+        ("mean_payoff = true\ntotal_reward = false", mdplp.MeanPayoff()),
+        ("discount = 0\nhorizon = 3", mdplp.Discounted(0, horizon=3)),
+        ('reward_to_reach = ["win"]', "needs minimize"),
+        ("mean_payoff = true\nhorizon = 3", "horizon does not go with mean_payoff"),
+        ("total_reward = 1", "must be true"),
+    ],
+)
+def test_objectives(read, stated, objective):
+    text = EXAMPLE.replace('reach = ["win"]', stated)
+    if isinstance(objective, str):
+        with pytest.raises(mdplp.ModelError, match=objective):
+            read(text)
+    else:
+        assert read(text).objective == objective

@@ -142,3 +142,38 @@ def test_damaged_archives_give_an_error_or_a_model_that_solves(pack):
         else:
             assert 0 <= mdplp.solve(game, mdplp.Reach(2)).values[0] <= 1
     assert 50 < refused < 290
+
+
+def test_valuations_from_the_examples_of_the_specification(pack):
+    index, files = parts()
+    packed = [
+        {"name": "v0", "type": "bool", "size": 2},
+        {"name": "v1", "type": "uint", "size": 6, "is-optional": True},
+        {"padding": 5},
+        {"name": "v2", "type": "string", "size": 64},
+        {"name": "v3", "type": "bool", "size": 3},
+        {"padding": 7},
+    ]
+    struct = [
+        {"name": "v1", "type": {"type": "uint", "size": 8}, "offset": -128},
+        {"name": "v4", "type": {"type": "int", "size": 16}},
+    ]
+    index["valuations"] = {"states": {"classes": [{"variables": packed}, {"variables": struct}]}}
+    first = (1 | 1 << 2 | 27 << 3 | 1 << 14 | 1 << 78).to_bytes(11, "little")
+    second = bytes([0b10111000, 0b11111111, 0b10111101])
+    files["valuations/states/valuations.bin"] = first + second + bytes(11) + second
+    files["valuations/states/valuation-to-class.bin"] = words(0, 1, 0, 1, dtype="<u4")
+    files["valuations/states/string-mapping.bin"] = words(0, 3, 5, 6)
+    files["valuations/states/strings.bin"] = b"xyzabc"
+    path = pack(index, files)
+    game = mdplp.read(path, maximizers=[0])
+    mdplp.write(game, path)
+    for model in game, mdplp.read(path):
+        assert model.vertices == range(4)
+        assert {name: values.tolist() for name, values in model.valuations.items()} == {
+            "v0": [True, None, False, None],
+            "v1": [27, 56, None, 56],
+            "v2": ["ab", None, "xyz", None],
+            "v3": [True, None, False, None],
+            "v4": [None, -16897, None, -16897],
+        }

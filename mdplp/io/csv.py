@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Hashable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from mdplp.errors import ModelError
 from mdplp.io.frames import Frame, meaning
 from mdplp.io.numerals import decimal_marks, numbers_in
 from mdplp.io.rows import Column
-from mdplp.io.storage import CHUNK, Options, read_bytes
+from mdplp.io.storage import Options, chunks, unpacked
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers
@@ -29,6 +29,7 @@ SEPARATORS = ",;\t|"
 TITLE_ROWS = 100
 SAMPLE_ROWS = 200
 COLUMN_LIMIT = 1000
+LINE_LIMIT = 2**22
 NAME_COLUMNS = ("state", "action", "next state")
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # What a spreadsheet would take for a formula, a number, a date or a flag, or would trim.
@@ -42,6 +43,7 @@ def guarded(name: str) -> str:
 
 def unguarded(cell: str) -> str | None:
     """The name in a cell, or None if it is blank."""
+    cell = cell.lstrip()
     if cell.startswith("'") and NOT_TEXT.fullmatch(cell):
         return cell[1:]
     return cell.strip() or None
@@ -49,12 +51,8 @@ def unguarded(cell: str) -> str | None:
 
 def read_csv(path: Path, options: Options) -> Game:
     """Read a table that has a header row."""
-    data = read_bytes(path, BYTE_LIMIT)
-    if b"\0" in data:
-        raise ModelError('the file is not UTF-8 text; save it as "CSV UTF-8"')
     try:
-        sheet = _Sheet(data)
-        return _Cells(sheet).game(None, None, options.normalize)
+        return _Cells(_Sheet(path)).game(None, None, options.normalize)
     except (csv.Error, pd.errors.ParserError, pd.errors.EmptyDataError) as error:
         cause = str(error).strip().split("error: ")[-1]
         raise ModelError(
@@ -65,8 +63,13 @@ def read_csv(path: Path, options: Options) -> Game:
 class _Sheet:
     """Where the table is in the file, and how its cells are separated."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data = data
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.has_quotes = False
+        for chunk in chunks(path, BYTE_LIMIT):
+            self.has_quotes |= b'"' in chunk
+            if b"\0" in chunk:
+                raise ModelError('the file is not UTF-8 text; save it as "CSV UTF-8"')
         self.separator, self.skipped, self.headings = self._header()
         self.sample = [cells for _, cells in islice(self._body(), SAMPLE_ROWS)]
         self.headings += [""] * (max(map(len, self.sample), default=0) - len(self.headings))
@@ -74,9 +77,14 @@ class _Sheet:
             raise ModelError(f"a table may have at most {COLUMN_LIMIT:,} columns")
 
     def _records(self, separator: str) -> Iterator[tuple[int, list[str]]]:
-        text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig", newline="")
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        return ((reader.line_num, cells) for cells in reader)
+        with (
+            unpacked(self.path) as stream,
+            io.TextIOWrapper(stream, "utf-8-sig", newline="") as text,
+        ):
+            # A header is looked for in lines of a bounded length.
+            lines = iter(partial(text.readline, LINE_LIMIT), "")
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            yield from ((reader.line_num, cells) for cells in reader)
 
     def _header(self) -> tuple[str, int, list[str]]:
         for separator in SEPARATORS:
@@ -97,14 +105,16 @@ class _Sheet:
 
     def parsed(self, **options: Any) -> Any:
         """The rows below the header, blank ones too."""
-        with warnings.catch_warnings():
+        with unpacked(self.path) as stream, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                io.BytesIO(self.data),
+                # Given the name of a plain file, pandas reads it on several threads.
+                self.path.resolve() if isinstance(stream, io.BufferedReader) else stream,
+                compression=None,
                 sep=self.separator,
                 skiprows=self.skipped,
                 names=range(len(self.headings)),
-                skipinitialspace=True,
+                skipinitialspace=self.has_quotes,
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values=[""],
@@ -119,14 +129,25 @@ class _Sheet:
     @cached_property
     def has_padded_integers(self) -> bool:
         """Whether some cell starts like 007 or +7, which as a number would lose its spelling."""
-        data = np.frombuffer(self.data, np.uint8)
-        for first in range(0, len(data), CHUNK // 4):
-            part = data[first : first + CHUNK // 4 + 2]
-            before, head, after = part[:-2], part[1:-1], part[2:]
-            opens = (before <= ord('"')) | (before == ord(self.separator))
-            if (opens & (after - 48 < 10) & ((head == ord("0")) | (head == ord("+")))).any():
+        for piece in self._overlapping():
+            data = np.frombuffer(piece, np.uint8)
+            before, head, after = data[:-2], data[1:-1], data[2:]
+            found = before == ord(self.separator)
+            found |= before <= ord('"')  # a line's end, a space or a quote
+            found &= (head == ord("0")) | (head == ord("+")) if b"+" in piece else head == ord("0")
+            found &= after - ord("0") < 10
+            if found.any():
                 return True
         return False
+
+    def has_tiny_numbers(self) -> bool:
+        """Whether some number may be too small for a double."""
+        return any(re.search(rb"-\d\d\d", piece) for piece in self._overlapping())
+
+    def _overlapping(self) -> Iterator[bytes]:
+        piece = b""
+        for chunk in chunks(self.path, BYTE_LIMIT):
+            yield (piece := piece[-3:] + chunk)
 
 
 class _Cells(Frame):
@@ -178,8 +199,9 @@ class _Cells(Frame):
             return bool(cells.dtype == np.int64)
         # A probability that underflows must stay an edge, and a reward that overflows an action.
         numbers, heading = cells.to_numpy(), meaning(self.sheet.headings[cells.name])
-        underflows = heading == "probability" and not numbers.all()
-        underflows = underflows and re.search(rb"-\d\d\d", self.sheet.data) is not None
+        underflows = (
+            heading == "probability" and not numbers.all() and self.sheet.has_tiny_numbers()
+        )
         return self.mark is not None and not (underflows or np.isinf(numbers).any())
 
     def _without_blank_rows(self, frame: Any) -> Any:

@@ -30,13 +30,12 @@ OWN = "mdplp_"
 
 
 class Numbered(NamedTuple):
-    """`player` is each state's index in `players`. `names` is None if it would add nothing."""
+    """`player` is each state's index in `players`."""
 
     tables: Tables
     initial: Array
     players: list[str]
     player: Array
-    names: list[Hashable] | None
     note: dict[str, Any]
 
 
@@ -102,7 +101,7 @@ def numbered(game: Game, tables: Tables, is_legal: Callable[[str], object]) -> N
         labels={token: padded(mask) for token, mask in labels.items()},
     )
     player = (tables.arena.owner == MIN) & (len(players) == 2)
-    return Numbered(tables, padded(initial), note["players"], player, names, note)
+    return Numbered(tables, padded(initial), note["players"], player, note | {"names": names})
 
 
 def _tokens(names: Iterable[Hashable], is_legal: Callable[[str], object]) -> list[str]:
@@ -133,22 +132,22 @@ def foreign_game(tables: Tables, initial: Array, options: Options) -> Game:
     return Game(replace(tables, labels=labels), start=start, normalize=options.normalize)
 
 
-def own_game(tables: Tables, initial: Array, note: Any, names: Any, options: Options) -> Game:
+def own_game(tables: Tables, initial: Array, note: Any, options: Options) -> Game:
     """The game that `numbered` was given."""
     # Nothing may index the arrays before they are checked.
     tables = replace(tables, arena=checked_arena(tables))
     try:
         if note["version"] != NOTE_VERSION:
             raise ModelError("a later release of mdplp wrote this file; upgrade to read it")
-        return _restored(tables, initial, note, names, options)
+        return _restored(tables, initial, note, options)
     except ModelError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise ModelError(f"the model does not fit mdplp's note in it: {error!r}") from None
 
 
-def _restored(tables: Tables, initial: Array, note: Any, names: Any, options: Options) -> Game:
-    count, states = note["vertices"], len(tables.names)
+def _restored(tables: Tables, initial: Array, note: Any, options: Options) -> Game:
+    count, names, states = note["vertices"], note["names"], len(tables.names)
     if count not in (states, states - 1) or (names is not None and len(names) != count):
         raise ValueError("the number of vertices")
     marks = {key: tables.labels[OWN + key] for key in note["marks"]}

@@ -9,13 +9,14 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from mdplp.errors import ModelError
 
 COMPRESSIONS = (".gz", ".xz")
-CHUNK = 2**20
+CHUNK = 2**18
 # A file may always unpack to this much, and beyond it to a multiple of its own size.
 ALWAYS_UNPACKED = 128 * 2**20
 RATIO_LIMIT = 1000
@@ -63,20 +64,25 @@ def check_size(path: Path, size: int, limit: int) -> None:
         )
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    """The unpacked content. Much of it is measured first, so that a bomb takes no memory."""
+def chunks(path: Path, limit: int) -> Iterator[bytes]:
+    """The unpacked content, piece by piece, as long as it is within the limits."""
     check_size(path, path.stat().st_size, limit)
     with unpacked(path) as stream:
-        chunks, size = [], 0
+        size = 0
         while chunk := stream.read(CHUNK):
             size += len(chunk)
             check_size(path, size, limit)
-            if size <= ALWAYS_UNPACKED:
-                chunks.append(chunk)
-        if size <= ALWAYS_UNPACKED:
-            return b"".join(chunks)
-        stream.seek(0)
-        return stream.read(size)
+            yield chunk
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The unpacked content. Much of it is measured first, so that a bomb takes no memory."""
+    pieces = chunks(path, limit)
+    first = list(islice(pieces, ALWAYS_UNPACKED // CHUNK))
+    if not (further := sum(map(len, pieces))):
+        return b"".join(first)
+    with unpacked(path) as stream:
+        return stream.read(ALWAYS_UNPACKED + further)
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

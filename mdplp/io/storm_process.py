@@ -43,20 +43,23 @@ def parsed(source: Path, constants: str) -> Any:
     return model
 
 
-def built(model: Any, number: Any, max_states: int) -> Any:
-    """The reachable states with all labels, rewards, actions and variables."""
+def built(model: Any, max_states: int) -> Any:
+    """The reachable states, in rationals unless the model has numbers that no fraction equals."""
     options = stormpy.BuilderOptions(build_full=True)
     options.set_build_choice_origins(False)
     options.set_exploration_checks(True)
-    limits = stormpy.developer.ExplicitModelBuilderOptions[number]()
+    # Only the search in doubles takes a limit, so it goes first.
+    limits = stormpy.developer.ExplicitModelBuilderOptions[float]()
     limits.exploration_state_limit = max_states + 1
-    description = stormpy.io.SymbolicModelDescription(model)
-    result = stormpy.developer.make_explicit_model_builder[number](
-        description, options, exploration_options=limits
+    in_doubles = stormpy.developer.make_explicit_model_builder[float](
+        stormpy.io.SymbolicModelDescription(model), options, None, limits
     ).build()
-    if result.nr_states > max_states:
+    if in_doubles.nr_states > max_states:
         raise ValueError(f"the model has more than {max_states:,} states")
-    return result
+    try:
+        return stormpy.build_model[stormpy.Rational](model, options=options)
+    except RuntimeError:
+        return in_doubles
 
 
 def coded(numbers: Iterable[Any]) -> dict[str, Any]:
@@ -81,12 +84,8 @@ def exact_numbers(model: Any) -> dict[str, Any]:
 
 
 def export(source: Path, constants: str, max_states: int) -> None:
-    """Build in rationals, or in doubles if the model has numbers that no fraction equals."""
-    model = parsed(source, constants)
-    try:
-        result = built(model, stormpy.Rational, max_states)
-    except RuntimeError:
-        result = built(model, float, max_states)
+    """Write the model's files beside its source."""
+    result = built(parsed(source, constants), max_states)
     options = stormpy.io.UmbExportOptions()
     options.value_type = stormpy.io.UmbExportValueType.DOUBLE
     options.compression = stormpy.io.CompressionMode.NO_COMPRESSION

@@ -70,7 +70,7 @@ def read_tra(path: Path, options: Options) -> Game:
     tables = replace(tables, labels=labels, rewards=rewards)
     initial = labels.get("init", np.zeros(states, bool))
     if note:
-        return own_game(tables, initial, note, note.get("names"), options)
+        return own_game(tables, initial, note, options)
     return foreign_game(replace(tables, names=named_by_variables(tables.names)), initial, options)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import re
 import warnings
@@ -23,6 +24,7 @@ BYTE_LIMIT = 4 * 2**30
 HEAD = re.compile(rb"(?:\xef\xbb\xbf)?((?:[ \t\r]*+(?:#[^\n]*+)?\n)*+)([^\n]*)\n?")
 # A row that is not empty and no comment.
 ROW = re.compile(rb"(?m)^[ \t]*+[^#\s][^\n]*")
+COLONS_AS_SPACES = bytes.maketrans(b":", b" ")
 
 
 class Text:
@@ -80,25 +82,12 @@ class Text:
         width = len(indices)
         shape = " ".join([*indices, number, *["[action]"] * has_action])
         pattern = r"\d{1,18}[:\s]+" * width + r"[^\s#]+" + r"(?:\s+\S+)?" * has_action
-        body = self.body().replace(b":", b" ") if "player" in indices else self.body()
-        # One column more than is allowed shows the rows that are too long.
-        names = range(width + 2 + has_action)
-        types = {width + 1: "category", names[-1]: "category"}
-        try:
-            frame = table(body, r"\s+", names, types)
-            if (
-                frame[width].dtype.kind not in "if"
-                or not frame[width].all()
-                or np.isinf(frame[width]).any()
-            ):
-                frame = table(body, r"\s+", names, types | {width: str})
-        except ValueError:
-            raise self.malformed(pattern, shape) from None
-        if len(frame) and (
-            any(frame[at].dtype != np.int64 or frame[at].min() < 0 for at in range(width))
-            or frame[width].isna().any()
-            or len(frame[names[-1]].cat.categories)
-        ):
+        body = self.body().translate(COLONS_AS_SPACES) if "player" in indices else self.body()
+        # Single spaces, as PRISM writes them, are split twice as fast as any white space.
+        for separator in " ", r"\s+":
+            if (frame := _fields(body, separator, width, has_action)) is not None:
+                break
+        else:
             raise self.malformed(pattern, shape)
         if len(frame) != count:
             raise ModelError(f"the header claims {count:,} rows, but the file has {len(frame):,}")
@@ -124,6 +113,29 @@ class Text:
             raise ModelError(f"{self.line(row)}: the model has no {what} {numbers[row]}")
 
 
+def _fields(body: bytes, separator: str, width: int, has_action: bool) -> Any:
+    """Rows of `width` whole numbers, a number and perhaps an action; None if some row is not."""
+    # One column more than is allowed shows the rows that are too long.
+    names = range(width + 2 + has_action)
+    types: dict[int, Any] = {width + 1: "category", names[-1]: "category"}
+    if separator == " " and b"\t" in body:
+        return None
+    try:
+        frame = table(body, separator, names, types)
+        numbers = frame[width].to_numpy()
+        # Fractions, and decimals past the range of doubles, are read from their text.
+        if numbers.dtype.kind not in "if" or not numbers.all() or np.isinf(numbers).any():
+            frame = table(body, separator, names, types | {width: str})
+    except ValueError:
+        return None
+    is_malformed = len(frame) and (
+        any(frame[at].dtype != np.int64 or frame[at].min() < 0 for at in range(width))
+        or frame[width].isna().any()
+        or len(frame[names[-1]].cat.categories)
+    )
+    return None if is_malformed else frame
+
+
 def table(body: bytes, separator: str, names: range, types: Any = None) -> Any:
     """Rows as a DataFrame, or a ValueError. Only a missing field is NaN."""
     with warnings.catch_warnings():
@@ -137,7 +149,7 @@ def table(body: bytes, separator: str, names: range, types: Any = None) -> Any:
                 dtype=types,
                 index_col=False,
                 comment="#" if b"#" in body else None,
-                quoting=3,
+                quoting=csv.QUOTE_NONE,
                 keep_default_na=False,
                 na_values=[""],
             )

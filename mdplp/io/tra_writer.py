@@ -46,7 +46,7 @@ def write_tra(game: Game, path: Path) -> dict[Path, bytes]:
         if companion(path, ending.split(".")[0] + ".tra") and ending[0] != "."
     ]:
         raise ModelError(f"its file ending in {others[0]} would belong to another .tra; rename it")
-    note = model.note | {"files": list(texts), "names": model.names}
+    note = model.note | {"files": list(texts)}
     stem, _, compression = name_parts(path)
     files = {path.with_name(stem + ending + compression): text for ending, text in texts.items()}
     files[path] = _transitions(model, NOTE + json.dumps(note))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +20,6 @@ from mdplp.model.numbers import Numbers
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
 
 ENTITIES = ("states", "choices", "branches")
-NAME_VARIABLE = "mdplp_name"
 NO_BYTES = np.empty(0, np.uint8)
 
 
@@ -131,12 +128,7 @@ class Archive:
         about = self.index.get("file-data") or {}
         if about.get("tool") != "mdplp" or not about.get("parameters"):
             return foreign_game(tables, initial, options)
-        note, valuations, names = about["parameters"], dict(tables.names.valuations), None
-        if note.get("names"):
-            names = valuations.pop(NAME_VARIABLE)[: note["vertices"]].tolist()
-            names = list(map(json.loads, names)) if note["names"] == "json" else names
-        tables = replace(tables, names=Names(tables.names.vertices, valuations))
-        return own_game(tables, initial, note, names, options)
+        return own_game(tables, initial, about["parameters"], options)
 
     def _array(self, name: str, dtype: Any) -> Array:
         """One that is absent is all zeros."""

@@ -16,7 +16,7 @@ from mdplp.io.storage import CHUNK, check_size, unpacked
 from mdplp.model.arena import INDEX, NONE, Array
 
 UNPACKED_LIMIT = 16 * 2**30
-INDEX_LIMIT = 16 * 2**20
+INDEX_LIMIT = 256 * 2**20
 MEMBER_LIMIT = 100_000
 # Arrays of 64-bit positions, which are narrowed as they arrive.
 POSITIONS = ("state-to-choices.bin", "choice-to-branches.bin", "branch-to-target.bin")

@@ -15,8 +15,8 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.numbered import Numbered, numbered
-from mdplp.io.rewriting import file_number, summing_to_one
-from mdplp.io.umb import ENTITIES, NAME_VARIABLE
+from mdplp.io.rewriting import file_number, summing_to_one, without_repeats
+from mdplp.io.umb import ENTITIES
 from mdplp.io.umb_archive import INDEX_LIMIT, POSITIONS, packed
 from mdplp.io.umb_values import rationals_to, strings_to, valuations_to
 from mdplp.model.arena import Array
@@ -26,7 +26,9 @@ from mdplp.model.numbers import Numbers, double, fraction
 
 def write_umb(game: Game, path: Path) -> dict[Path, bytes]:
     """The archive. Numbers are doubles unless the model has fractions that no double equals."""
-    tables = summing_to_one(game.tables)
+    # Storm refuses two rewards on the way to one successor.
+    by_branch = any(reward.branch for reward in game.tables.rewards.values())
+    tables = summing_to_one(without_repeats(game.tables) if by_branch else game.tables)
     if as_fractions := _has_fractions([tables.weight]):
         tables = summing_to_one(tables, as_fractions=True)
     model = numbered(game, tables, is_legal=bool)
@@ -60,13 +62,15 @@ def write_umb(game: Game, path: Path) -> dict[Path, bytes]:
     groups = {"aps": _add_labels(model, files), "rewards": _add_rewards(model, files)}
     if annotations := {group: entries for group, entries in groups.items() if entries}:
         index["annotations"] = annotations
-    if columns := _variables(model):
+    if columns := tables.names.valuations:
         description, valuation_files = valuations_to(columns)
         index["valuations"] = {"states": description}
         files |= valuation_files
-    text = json.dumps(index, indent=1, ensure_ascii=False).encode()
+    text = json.dumps(
+        index,
+    ).encode()
     if len(text) > INDEX_LIMIT:
-        raise ModelError(f"the names of actions and labels pass {INDEX_LIMIT >> 20} MiB")
+        raise ModelError(f"the names in the index would pass {INDEX_LIMIT >> 20} MiB")
     return {path: packed({"index.json": text} | files)}
 
 
@@ -118,7 +122,11 @@ def _add_actions(model: Numbered, files: dict[str, bytes]) -> int:
 def _add_labels(model: Numbered, files: dict[str, bytes]) -> dict[str, Any]:
     labels, entries = model.tables.labels, {}
     for key, (alias, mask) in zip(_identifiers(labels), labels.items(), strict=True):
-        entries[key] = {"alias": alias, "applies-to": ["states"], "type": {"type": "bool"}}
+        entries[key] = {
+            "alias": alias,
+            "applies-to": ["states"],
+            "type": {"type": "bool", "size": 1},
+        }
         files[f"annotations/aps/{key}/states/values.bin"] = _bits(mask)
     return entries
 
@@ -132,15 +140,3 @@ def _add_rewards(model: Numbered, files: dict[str, bytes]) -> dict[str, Any]:
         for level, content in zip(levels, contents, strict=True):
             files[f"annotations/rewards/{key}/{level}/values.bin"] = content
     return entries
-
-
-def _variables(model: Numbered) -> dict[str, Array]:
-    """The state variables, and the vertices' names as one more."""
-    columns = dict(model.tables.names.valuations)
-    if model.names is not None:
-        is_text = all(isinstance(name, str) for name in model.names)
-        model.note["names"] = "text" if is_text else "json"
-        texts = model.names if is_text else list(map(json.dumps, model.names))
-        sink = [""] * (len(model.tables.names) - len(texts))
-        columns[NAME_VARIABLE] = np.array([*texts, *sink], object)
-    return columns
