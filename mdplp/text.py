@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
+
+from mdplp.model.rationals import rational
 
 
 def plain(name: object) -> str:
@@ -15,3 +18,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+
+
+def number(value: float | Fraction) -> str:
+    """Twelve digits of a double, or all of a fraction, however many Python would refuse."""
+    return f"{value:.12g}" if isinstance(value, float) else str(rational(value))

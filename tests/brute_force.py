@@ -3,6 +3,7 @@
 A toy is `{vertex: Vertex}`. It shares no code with mdplp.
 """
 
+import math
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
@@ -22,13 +23,14 @@ class Vertex(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """`kind` is "reach" or "discounted"."""
+    """`kind` is "reach", "discounted", "mean", "total" or "to-reach"."""
 
     kind: str
     target: frozenset = frozenset()
     avoid: frozenset = frozenset()
     discount: Fraction = Fraction(1)
     minimize: bool = False
+    horizon: int | None = None
 
     @property
     def maximiser(self):
@@ -92,11 +94,67 @@ def chain_values(toy, goal, strategy):
         rows = {v: steps[v].outcomes for v in live}
         constants = {v: sum(rows[v].get(t, Fraction(0)) for t in goal.target) for v in live}
         return {v: Fraction(v in goal.target) for v in toy} | solve_linear(rows, constants)
+    if goal.kind != "discounted":
+        return undiscounted_values(toy, goal, steps)
     nothing = Move({})
     rows = {
         v: {t: goal.discount * p for t, p in steps.get(v, nothing).outcomes.items()} for v in toy
     }
     return solve_linear(rows, {v: toy[v].reward + steps.get(v, nothing).reward for v in toy})
+
+
+def absorbed(steps, paid, known):
+    """The sums that are paid until a known vertex, plus the value there."""
+    rows = {v: move.outcomes for v, move in steps.items() if v not in known}
+    constants = {v: paid[v] + sum(p * known.get(t, 0) for t, p in rows[v].items()) for v in rows}
+    return known | solve_linear(rows, constants)
+
+
+def undiscounted_values(toy, goal, steps):
+    paid = {v: toy[v].reward + move.reward for v, move in steps.items()}
+    graph = nx.DiGraph((v, t) for v, move in steps.items() for t in move.outcomes)
+    gains = {}
+    for members in nx.attracting_components(graph):
+        if (first := min(members)) in steps:
+            own = {v: steps[v] for v in members}
+            reward, time = (
+                cost[first]
+                + sum(
+                    p * absorbed(own, cost, {first: 0})[t] for t, p in own[first].outcomes.items()
+                )
+                for cost in (paid, dict.fromkeys(members, Fraction(1)))
+            )
+            undefined = goal.kind == "total" and reward == 0 and any(paid[v] for v in members)
+            gains |= dict.fromkeys(members, math.nan if undefined else reward / time)
+    ends = {v: Fraction(0) if v in goal.target else toy[v].reward for v in toy if v not in steps}
+    if goal.kind == "mean":
+        return absorbed(steps, dict.fromkeys(steps, 0), gains | dict.fromkeys(ends, Fraction(0)))
+    if goal.kind == "to-reach":
+        endless = dict.fromkeys([*gains, *(ends.keys() - goal.target)], math.inf)
+    else:
+        endless = {v: gain * math.inf for v, gain in gains.items() if gain != 0}
+    infinite = {}
+    for end, value in endless.items():
+        for vertex in can_reach(steps, [end]):
+            infinite[vertex] = infinite.get(vertex, 0) + value
+    known = ends | dict.fromkeys([*gains, *infinite], Fraction(0))
+    return absorbed(steps, paid, known) | infinite
+
+
+def induction(toy, goal, player=None, plan=None):
+    """The values within the horizon, if the player follows the plan of a strategy a step."""
+    x = {v: Fraction(goal.kind == "reach" and v in goal.target) for v in toy}
+    for step in reversed(range(goal.horizon)):
+        later = dict(x)
+        for name, (owner, moves, reward) in toy.items():
+            if name not in goal.target | goal.avoid:
+                options = [moves[plan[step][name]]] if owner == player and moves else moves.values()
+                worth = [
+                    paid + goal.discount * sum(p * later[t] for t, p in outcomes.items())
+                    for outcomes, paid in options
+                ]
+                x[name] = reward + (max if owner == goal.maximiser else min)(worth, default=0)
+    return x
 
 
 def strategies(toy, player):
@@ -106,13 +164,18 @@ def strategies(toy, player):
 
 def secured(toy, goal, player, strategy):
     """What a player's part of the strategy guarantees against every reply."""
+    if goal.horizon is not None:
+        return induction(toy, goal, player, strategy)
     own = {v: move for v, move in strategy.items() if v in toy and toy[v].player == player}
     opponent, worst = (goal.minimiser, min) if player == goal.maximiser else (goal.maximiser, max)
     outcomes = [chain_values(toy, goal, own | reply) for reply in strategies(toy, opponent)]
-    return {v: worst(outcome[v] for outcome in outcomes) for v in toy}
+    undefined = worst(-math.inf, math.inf)
+    return {v: worst(x[v] if x[v] == x[v] else undefined for x in outcomes) for v in toy}
 
 
 def true_values(toy, goal):
+    if goal.horizon is not None:
+        return induction(toy, goal)
     player = goal.maximiser
     outcomes = [secured(toy, goal, player, strategy) for strategy in strategies(toy, player)]
     return {v: max(outcome[v] for outcome in outcomes) for v in toy}

@@ -10,9 +10,12 @@ from toys import objective_of, random_case, trap_toy
 import mdplp
 from mdplp import kernels
 from mdplp.model.arena import NONE, lengths
+from mdplp.model.question import question_of
 from mdplp.solvers.check import Bound, holds
-from mdplp.solvers.equations import equations_of
+from mdplp.solvers.payoffs import equations_of, with_gains
+from mdplp.solvers.proof import Prover
 from mdplp.solvers.sweeps import LOWER, UPPER
+from mdplp.solvers.watch import Watch
 
 
 @pytest.fixture(autouse=True)
@@ -28,12 +31,14 @@ def test_whatever_passes_is_secured_by_its_strategy(kind):
         toy, goal = random_case(seed, kind)
         rng = np.random.default_rng(seed)
         game, objective = mdplp.from_networkx(to_graph(toy)), objective_of(goal)
-        equations = equations_of(game, objective)
-        proved = mdplp.solve(game, objective)._outcome.proved
+        equations = with_gains(equations_of(question_of(game, objective)))
+        proved = Prover(equations, 1e-6, Watch()).prove()
         first, counts = equations.system.choice_start[:-1], lengths(equations.system.choice_start)
         for _ in range(12):
             side, size = rng.choice([LOWER, UPPER]), len(counts)
-            values = [proved.lower, proved.values, proved.upper][rng.integers(3)].copy()
+            values = [proved.lower.values, proved.values, proved.upper.values][
+                rng.integers(3)
+            ].copy()
             values *= 1 + rng.choice([0, 0, 1e-16, -1e-16, 1e-9, -1e-9]) * ~equations.given
             other = first + rng.integers(np.maximum(counts, 1))
             strategy = np.where(rng.random(size) < 0.2, other, proved.strategy).astype(np.uint32)
@@ -56,7 +61,7 @@ def test_whatever_passes_is_secured_by_its_strategy(kind):
 def test_a_loop_that_ties_with_the_exit_proves_no_lower_bound():
     toy, goal, _ = trap_toy("switching-on-ties")
     game = mdplp.from_networkx(to_graph(toy))
-    equations = equations_of(game, objective_of(goal))
+    equations = equations_of(question_of(game, objective_of(goal)))
     values = np.array([{"T": 1, "Z": 0, "e": 0.6}.get(v, 0.5) for v in game.vertices])
     a = game.vertices.index("a")
     for move, expected in [("e", True), ("b", False)]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline, kernel, prefetch
-from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths
+from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths, reduce_rows
 
 UNRANKED = 2**62
 
@@ -158,15 +158,27 @@ def choose_unhit(arena: Arena, unhit: Array, vertices: Array, strategy: Array) -
 
 
 def almost_sure(
-    arena: Arena, predecessors: Predecessors, target: Array, positive: Attractor
+    arena: Arena,
+    predecessors: Predecessors,
+    target: Array,
+    positive: Attractor,
+    allowed: Array | None = None,
+    layer: Array | None = None,
 ) -> Attractor:
     """Where Max reaches `target` with probability 1, given its `positive` attractor.
 
     This is the nested fixed point: remove what Min can push towards the lost vertices, then lose
     what can no longer reach the target, and repeat. Only the vertices whose way to the target was
     cut are attracted again, so a long chain of rounds stays linear.
+
+    Only `allowed` choices count. A `layer` array is filled at the lost vertices: there some choice
+    of Min, and each of Max, has a successor in a lower layer or all in its own.
     """
     losing = new_search(arena, arena.owner != MAX)
+    if allowed is not None:
+        losing.unhit[:] = allowed
+        counts = reduce_rows(np.add, allowed, arena.choice_start)
+        np.copyto(losing.needed, counts, where=arena.owner == MAX, casting="unsafe")
     losing.needed[target] = 0
     sure = Attractor(positive.rank.copy(), positive.choice.copy())
     winning = Search(
@@ -174,7 +186,8 @@ def almost_sure(
         np.zeros(len(target), np.int32),
         *np.empty((2, len(target) + 1), INDEX),
     )
-    _almost_sure(arena, predecessors, losing, winning, sure, np.empty(len(target), INDEX))
+    layer = np.empty(0, np.int64) if layer is None else layer
+    _almost_sure(arena, predecessors, losing, winning, sure, np.empty(len(target), INDEX), layer)
     return sure
 
 
@@ -186,6 +199,7 @@ def _almost_sure(
     winning: Search,
     sure: Attractor,
     orphans: Array,
+    layer: Array,
 ) -> None:
     rank, via = sure
     count, head, next_rank = len(rank), 0, len(rank)
@@ -200,9 +214,11 @@ def _almost_sure(
                 tail += 1
         if tail == head:
             break
-        tail = spread(predecessors, losing, head, tail)
-        for vertex in losing.queue[head:tail]:
-            rank[vertex] = UNRANKED
+        trapped, tail = tail, spread(predecessors, losing, head, tail)
+        for place in range(head, tail):
+            rank[losing.queue[place]] = UNRANKED
+            if len(layer):
+                layer[losing.queue[place]] = head if place < trapped else place
         if tail - head < len(rank) - tail:
             lost = losing.queue[head:tail]
             count = _orphan(arena, predecessors, lost, via, rank, orphans)

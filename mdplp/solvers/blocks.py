@@ -13,6 +13,7 @@ import numpy as np
 from mdplp.kernels import inline, kernel, routine
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.bellman import System
+from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.evaluation import (
     FIRST_PATIENCE,
     SMALL_CHAIN,
@@ -21,10 +22,13 @@ from mdplp.solvers.evaluation import (
     evaluate,
     new_workspace,
 )
+from mdplp.solvers.reduction import Reduction
 from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, sweep, sweep_in_halves
 from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
 from mdplp.threads import BRANCHES_WORTH_A_THREAD
 
+# A residual below this cannot be told from the rounding of a double.
+FINEST_RATE = 1e-15
 # BiCGSTAB iterations before a block is given up.
 LAST_PATIENCE = 50_000
 # Evaluations without progress before the players take turns, and before a block is given up.
@@ -41,6 +45,28 @@ class Rules(NamedTuple):
     free: int
     take_turns: bool = False
     ordered: bool = False
+    evaluate_first: bool = True
+
+
+def rules_of(reduction: Reduction, free: int) -> Rules:
+    """How the free players may switch in this reduction."""
+    ordered = reduction.image is not None
+    # From a guess, sweeps would take a cycle that costs for a free ride. And in an arbitrary
+    # order they would only blur the strategies that were given.
+    evaluate_first = not ordered or (reduction.equations.is_total and not reduction.stopping)
+    return Rules(free, not reduction.stopping, ordered, evaluate_first)
+
+
+def damping_of(equations: Equations, side: int, rate: float) -> Damping:
+    """Damping at this rate, within the range of the equations' values."""
+    limits = max(equations.bottom, -VALUE_LIMIT), min(equations.top, VALUE_LIMIT)
+    return Damping(side, rate, equations.floor, *limits)
+
+
+def evaluate_in_place(equations: Equations, estimate: Estimate, watch: Watch) -> None:
+    """Replace the estimate's values by those of its strategy, to double precision but unproved."""
+    damping = damping_of(equations, UNDAMPED, FINEST_RATE)
+    settle(equations.system, np.array([0, len(estimate.x)]), damping, Rules(0), estimate, watch)
 
 
 def settle(
@@ -51,11 +77,11 @@ def settle(
     estimate: Estimate,
     watch: Watch,
 ) -> None:
-    """Bring the estimate to the damped fixed point, as far as the number type allows."""
+    """Bring the estimate to the damped fixed point, as far as doubles allow."""
     size = int(np.diff(blocks).max(initial=0))
     branches = np.diff(system.branch_start[system.choice_start[blocks]])
     most = int(branches.max(initial=0))
-    workspace = new_workspace(size, most, estimate.x.dtype, watch.pulse)
+    workspace = new_workspace(size, most, watch.pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
     if most >= 2 * BRANCHES_WORTH_A_THREAD and 2 * size > len(estimate.x):
@@ -81,7 +107,7 @@ def _settle(
     block, count = 0, len(blocks) - 1
     while block < count and not workspace.pulse[STOP]:
         first = blocks[block]
-        while block < count and blocks[block + 1] - blocks[block] == 1:
+        while rules.ordered and block < count and blocks[block + 1] - blocks[block] == 1:
             block += 1
         if blocks[block] > first:
             backwards = first < 0  # a literal False would compile the sweep a second time
@@ -107,15 +133,14 @@ def _settle_block(
     # Evaluating to the end costs about this many sweeps; `pause` of them come between evaluations.
     price = 2 + 20 * size // max(choices, size)
     pause = 1 if 5 * size < choices or size <= SMALL_CHAIN else 2
-    habit, one = Habit(FIRST_PATIENCE, False), damping.rate * 0 + 1
-    previous = record = 4 * one
+    habit, previous, record = Habit(FIRST_PATIENCE, False), np.inf, np.inf
     free, sweeps, fresh, stalls, rounds = rules.free, 0, 0, 0, 0
-    turns, replies, gained = False, 0, one * 0
-    if not rules.ordered:
-        # Sweeps in an arbitrary order would only blur the strategies that were given.
-        shrink = one * 0 if damping.side == UNDAMPED else one / 5
+    turns, replies, gained = False, 0, 0.0
+    if rules.evaluate_first:
+        shrink = 0.0 if damping.side == UNDAMPED or rules.take_turns else 0.2
         habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
-        rounds = 1
+        if free == MAX | MIN and rules.take_turns:
+            free = MIN
     while not pulse[STOP]:
         backwards = sweeps % 4 == 3 if rules.ordered else sweeps % 2 == 0
         change, switches = sweep(system, damping, estimate, first, last, backwards, free)
@@ -126,7 +151,7 @@ def _settle_block(
                 return
         elif 4 * change <= 3 * damping.rate or (switches == 0 and 1000 * change < gained):
             # From Min's best reply, sweeps only go up, and are much cheaper than another reply.
-            free, previous, record, fresh = rules.free, 4 * one, 4 * one, -2 * replies
+            free, previous, record, fresh = rules.free, np.inf, np.inf, -2 * replies
             continue
         ratio, previous = change / previous, change
         if fresh < pause or (fresh > 1 and _fast(change, ratio, price, damping.rate)):
@@ -137,13 +162,13 @@ def _settle_block(
         hopeless = switches == 0 or change < 1000 * damping.rate or rounds > 1000 + 4 * size
         if (stalls > STALLS_BEFORE_GIVING_UP and hopeless) or habit.patience > LAST_PATIENCE:
             return
-        shrink = one * min(switches, size // 5 + 1) / size / (1 + stalls * stalls // 64)
+        shrink = min(switches, size // 5 + 1) / size / (1 + stalls * stalls // 64)
         habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
         fresh = 0
         replies += 1
         if free == MAX | MIN and (rules.take_turns or turns or stalls > STALLS_BEFORE_TURNS):
             free, turns, replies = MIN, True, 1
-            gained = one * 0 if rules.take_turns else change
+            gained = 0.0 if rules.take_turns else change
 
 
 @inline

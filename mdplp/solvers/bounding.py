@@ -7,13 +7,13 @@ from copy import copy
 
 import numpy as np
 
-from mdplp.model.arena import MAX, MIN, NONE, Array
-from mdplp.solvers.blocks import Rules, settle
+from mdplp.model.arena import MAX, MIN, Array
+from mdplp.solvers.blocks import rules_of, settle
 from mdplp.solvers.check import Bound
 from mdplp.solvers.envelope import envelope
-from mdplp.solvers.equations import Equations
+from mdplp.solvers.equations import Equations, renumbered
 from mdplp.solvers.plateaus import merge_plateaus
-from mdplp.solvers.qualitative import analyse
+from mdplp.solvers.qualitative import analyse, is_proper
 from mdplp.solvers.reduction import Reduction, reduction_of
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
 from mdplp.solvers.watch import Watch
@@ -33,19 +33,18 @@ class Solver:
         self.reduction, self._watch, self._origin = reduction, watch, origin
         self._estimate = Estimate(reduction.project(start), reduction.strategy.copy())
 
-    def bound(self, damping: Damping, frozen: int = 0) -> Bound:
+    def bound(self, damping: Damping, frozen: int = 0, evaluate_first: bool = False) -> Bound:
         """The fixed point, with the players in the bit mask `frozen` held to their strategy."""
         reduction, estimate = self.reduction, self._estimate
         equations = reduction.equations
         name = "lower" if damping.side * equations.sign == LOWER else "upper"
         self._watch.begin(f"proving the {name} bounds", len(estimate.x))
-        free, ordered = equations.players & ~frozen, reduction.image is not None
-        rules = Rules(free, not reduction.stopping, ordered)
+        rules = rules_of(reduction, equations.players & ~frozen)
+        rules = rules._replace(evaluate_first=rules.evaluate_first or evaluate_first)
         settle(reduction.system, reduction.blocks, damping, rules, estimate, self._watch)
         strategy, rank = reduction.lift_strategy(estimate.strategy)
         if self._origin is not None:
-            moving = strategy != NONE
-            strategy[moving] = self._origin[strategy[moving]]
+            strategy = renumbered(strategy, self._origin)
         return Bound(damping.side, reduction.lift(estimate.x), strategy, rank)
 
     def fork(self) -> Solver:
@@ -61,13 +60,15 @@ def _reduced(equations: Equations) -> Reduction:
 
 def against(
     reduction: Reduction, player: int, strategy: Array, start: Array, watch: Watch
-) -> Solver:
-    """A solver for the opponent's best reply to this player's part of the strategy."""
+) -> Solver | None:
+    """A solver for the opponent's best reply to this player's strategy, unless that is infinite."""
     if not reduction.equations.players & player:
         return Solver(reduction, start, watch)
     choices = reduction.equations.choices_left(player, strategy)
-    restricted = _reduced(reduction.equations.keeping(choices))
-    return Solver(restricted, start, watch, np.flatnonzero(choices))
+    equations = reduction.equations.keeping(choices)
+    if not is_proper(equations):
+        return None
+    return Solver(_reduced(equations), start, watch, np.flatnonzero(choices))
 
 
 class GivenStrategies:
@@ -78,8 +79,9 @@ class GivenStrategies:
         self._upper = against(reduction, MIN, proposal.strategy, proposal.x, watch)
 
     def __call__(self, damping: Damping) -> Iterator[Bound]:
-        yield self._lower.bound(damping)
-        yield self._upper.bound(damping._replace(side=UPPER))
+        if self._lower and self._upper:
+            yield self._lower.bound(damping)
+            yield self._upper.bound(damping._replace(side=UPPER))
 
 
 class BestStrategies:
@@ -94,20 +96,20 @@ class BestStrategies:
     def __call__(self, damping: Damping) -> Iterator[Bound]:
         reduction, equations = self._reduction, self._reduction.equations
         is_retry, self._is_retry = self._is_retry, True
-        upwards, has_plateaus = damping._replace(side=UPPER), is_retry and not equations.system.stop
-        solver = self._solver
-        yield (lower := solver.bound(damping))
+        upwards, has_plateaus = damping._replace(side=UPPER), is_retry and equations.is_probability
+        yield (lower := self._solver.bound(damping))
         if equations.system.stop and damping.rate > ENVELOPE_RATE:
             values = envelope(equations, lower.values, lower.strategy, reduction.qualitative.zero)
             yield lower._replace(side=UPPER, values=values)
             return
         if has_plateaus and equations.players & MAX:
             yield from self._over_plateaus(MIN, lower, upwards)
-        if not reduction.stopping:
+        solver: Solver | None = self._solver.fork()
+        if not reduction.stopping and equations.players == MAX | MIN:
             # The end components can be collapsed only once Min's strategy is fixed.
             solver = against(reduction, MIN, lower.strategy, lower.values, self._watch)
-        else:
-            solver = solver.fork()
+        if solver is None:
+            return
         # Min could gain nothing but a shorter play, which matters only if the bounds are wide.
         yield (upper := solver.bound(upwards, frozen=0 if is_retry else MIN))
         if has_plateaus and equations.players & MIN:
@@ -115,9 +117,9 @@ class BestStrategies:
 
     def _over_plateaus(self, player: int, guide: Bound, damping: Damping) -> Iterator[Bound]:
         """What the player secures if the opponent moves freely wherever the guide is level."""
-        fixed = against(
-            self._reduction, player, guide.strategy, guide.values, self._watch
-        ).reduction
+        solver = against(self._reduction, player, guide.strategy, guide.values, self._watch)
+        assert solver is not None
+        fixed = solver.reduction
         for slope in PLATEAU_SLOPES:
             merged, image = merge_plateaus(fixed, guide.values, slope * damping.rate, player)
             start = np.zeros(len(merged.target))

@@ -27,10 +27,10 @@ class Chain(NamedTuple):
     residual: Array
 
 
-def new_chain(size: int, entries: int, number: np.dtype[np.generic]) -> Chain:
+def new_chain(size: int, entries: int) -> Chain:
     """Memory for chains up to this size."""
     start, column = np.zeros(size + 1, INDEX), np.empty(entries, INDEX)
-    return Chain(start, column, np.empty(entries, number), *np.empty((2, size), number))
+    return Chain(start, column, np.empty(entries), *np.empty((2, size)))
 
 
 @routine
@@ -39,13 +39,13 @@ def extract_chain(
 ) -> None:
     """Write the chain of the vertices from `first` up to `last`, numbered from 0."""
     x, strategy = estimate
-    zero, entries = damping.rate * 0, INDEX(0)
+    entries = INDEX(0)
     for row in range(INDEX(last - first)):
         vertex = INDEX(first + row)
         if vertex + 2 * AHEAD < last:
             _fetch_choices(system, strategy[vertex + AHEAD], strategy[vertex + 2 * AHEAD])
         choice, value, begin = strategy[vertex], x[vertex], entries
-        step, leak, mass = zero, system.stop, zero
+        step, leak, mass = 0.0, system.stop, 0.0
         if choice != NONE:
             gain = damped_gain(system, damping, x, vertex, choice)
             step = max(damped_step(system, damping, value, gain), damping.bottom - value)
@@ -55,14 +55,14 @@ def extract_chain(
                 weight = system.discount * system.probability[branch]
                 inside = (first <= successor) & (successor < last)
                 kept = inside & (successor != vertex)
-                leak, mass = leak + (zero if inside else weight), mass + (weight if kept else zero)
+                leak, mass = leak + (0.0 if inside else weight), mass + (weight if kept else 0.0)
                 chain.column[entries], chain.weight[entries] = INDEX(successor - first), weight
                 entries, branch = INDEX(entries + kept), INDEX(branch + 1)
         # A margin that pulls towards zero is one more way of ending.
         if damping.side * value < 0 or (value == 0 and damping.side < 0):
             leak += damping.rate * (mass + leak)
         if mass + leak == 0 or choice == NONE or step > damping.top - value:
-            entries, chain.leak[row] = begin, zero + 1
+            entries, chain.leak[row] = begin, 1.0
             chain.residual[row] = min(step, damping.top - value)
         else:
             factor = 1 / (mass + leak)

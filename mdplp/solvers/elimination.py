@@ -48,11 +48,11 @@ def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Ar
     tables = np.zeros((8, size), INDEX)
     pools = np.empty((3, capacity), INDEX)
     matrix = _Matrix(
-        tables[0], tables[1], tables[2], pools[0], np.empty(capacity, chain.weight.dtype),
+        tables[0], tables[1], tables[2], pools[0], np.empty(capacity),
         tables[3], tables[4], pools[1], pools[2], np.zeros(2, np.int64),
     )  # fmt: skip
     order, slot, met = tables[5], tables[6], tables[7]
-    leak = np.empty(size, chain.weight.dtype)
+    leak = np.empty(size)
     for vertex in range(size):
         matrix.head[vertex] = slot[vertex] = NONE
         order[vertex], leak[vertex] = vertex, chain.leak[vertex]
@@ -125,7 +125,7 @@ def _pivot(
         mass += matrix.weight[entry]
     if mass == 0:
         # A closed class determines no correction: leave this vertex where it is.
-        mass, leak[pivot], rhs[pivot] = mass + 1, mass + 1, mass
+        mass, leak[pivot], rhs[pivot] = 1.0, 1.0, 0.0
     leak[pivot] /= mass
     rhs[pivot] /= mass
     for entry in range(first, last):

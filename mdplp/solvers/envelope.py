@@ -22,7 +22,7 @@ def envelope(equations: Equations, x: Array, strategy: Array, zero: Array) -> Ar
     system = equations.system
     scale = np.abs(x) + equations.floor
     largest = scale.max()
-    if equations.bottom < 0:
+    if equations.mixed:
         scale[:] = largest
     weight = scale * (1 + np.log(largest) - np.log(scale))
 

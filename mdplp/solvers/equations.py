@@ -1,49 +1,99 @@
-"""From a game and an objective to Bellman equations in one normal form."""
+"""Bellman equations, the form in which every payoff reaches the solvers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdplp.errors import ModelError
 from mdplp.graph.attractors import Predecessors, predecessors_of
-from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Array, lengths, reduce_rows, starts
-from mdplp.model.game import Game
-from mdplp.model.names import listing, suggestion
-from mdplp.model.numbers import SMALLEST_DOUBLE, double, fraction
-from mdplp.model.objectives import Discounted, Objective, Reach
-from mdplp.model.tables import Reward
+from mdplp.model.arena import INDEX, NATURE, NONE, Array, lengths, starts
+from mdplp.model.numbers import double
+from mdplp.model.question import SWAPPED
+from mdplp.model.rationals import as_fraction, exact_choices, rational
+from mdplp.model.tables import Reward, Tables
 from mdplp.solvers.bellman import System
 
 RELATIVE_FLOOR = 1e-290
 VALUE_LIMIT = 1e300
-NO_REWARDS = np.empty(0)
-SWAPPED = np.array([NATURE, MIN, MAX], np.uint8)
+
+
+class Source(NamedTuple):
+    """Where the exact numbers behind a system's doubles are.
+
+    Choice c is the game's choice `origin[c]`, or c itself if there is no `origin`. Numbers past the
+    game's choices stand for sure moves that pay the rewards in `added`. All are times `sign`.
+    """
+
+    tables: Tables
+    reward: Reward
+    discount: Fraction = Fraction(1)
+    sign: int = 1
+    origin: Array | None = None
+    added: tuple[Any, ...] = ()
+
+    @property
+    def own_choices(self) -> int:
+        """How many choices the game has."""
+        return len(self.tables.arena.branch_start) - 1
+
+    def in_game(self, choices: Array) -> Array:
+        """The game's numbers for these choices."""
+        return choices if self.origin is None else self.origin[choices]
+
+    def exact(self, choices: Array) -> tuple[Array, Array]:
+        """These choices' rewards, and the probabilities of their branches in a row."""
+        origin = self.in_game(choices)
+        own = origin < self.own_choices
+        rewards, probabilities = exact_choices(self.tables, self.reward, origin[own])
+        if not own.all():
+            places = np.flatnonzero(~own) - np.arange(np.count_nonzero(~own))
+            paid = [rational(self.added[k]) for k in origin[~own] - self.own_choices]
+            offsets = starts(lengths(self.tables.arena.branch_start)[origin[own]])
+            rewards = np.insert(rewards, places, paid)
+            probabilities = np.insert(probabilities, offsets[places].astype(np.intp), rational(1))
+        return -rewards if self.sign < 0 else rewards, probabilities
 
 
 @dataclass(frozen=True, eq=False)
 class Equations:
-    """Bellman equations whose least solution, times `sign`, is the value of a game.
+    """Equations of which one solution, times `sign`, is the value of a game.
 
     The value is 1 at `target` and 0 at `ended`, and lies in [bottom, top] whatever the players do.
-    Errors are measured relative to max(|value|, floor). The vertices are the game's, and at most
-    one more, to which a terminal moves as it pays its reward.
+    It is the least solution, so Max is the one who needs to make progress: a play that goes on for
+    ever earns nothing more or, if the play `must_end`, minus infinity.
+
+    Errors are measured relative to max(|value|, floor); in `mixed` equations values of both signs
+    may cancel. The vertices are the game's, and then those to which added moves lead.
     """
 
     system: System
+    source: Source
     target: Array
     ended: Array
     bottom: float = 0.0
     top: float = 1.0
     floor: float = RELATIVE_FLOOR
-    sign: int = 1
+    mixed: bool = False
+    must_end: bool = False
+
+    @property
+    def sign(self) -> int:
+        """-1 if the rewards have been negated and the players swapped."""
+        return self.source.sign
 
     @property
     def is_probability(self) -> bool:
         """Whether the value is the chance of reaching the target."""
         return not len(self.system.reward)
+
+    @property
+    def is_total(self) -> bool:
+        """Whether the value is an undiscounted sum."""
+        return not self.is_probability and not self.system.stop
 
     @cached_property
     def predecessors(self) -> Predecessors:
@@ -69,6 +119,14 @@ class Equations:
         """MAX, MIN, both or'ed together, or 0: who has anything to decide."""
         return int(np.bitwise_or.reduce(self._deciding))
 
+    def gaps(self, lower: Array, upper: Array) -> Array:
+        """The distance between bounds, over the least that the size of a value in them can be."""
+        return (upper - lower) / np.maximum(np.maximum(lower, -upper), self.floor)
+
+    def excess(self, lower: Array, upper: Array, tolerance: float) -> float:
+        """By what factor the widest bounds exceed the tolerance."""
+        return float(self.gaps(lower, upper).max()) / (2 * tolerance) * (1 + 1e-9)
+
     def first_choices(self) -> Array:
         """A strategy that is NONE where the value is given."""
         return np.where(self.given, INDEX(NONE), self.system.choice_start[:-1])
@@ -82,122 +140,74 @@ class Equations:
 
     def keeping(self, choices: Array) -> Equations:
         """The equations with only the choices that a boolean array marks."""
-        return replace(self, system=self.system.keeping(choices))
+        source = self.source._replace(origin=self.source.in_game(np.flatnonzero(choices)))
+        return replace(self, system=self.system.keeping(choices), source=source)
 
-
-def equations_of(game: Game, objective: Objective) -> Equations:
-    """Check that the objective fits the game, and write down its equations."""
-    system = System(*game.tables.arena, game.probability, NO_REWARDS, NO_REWARDS)
-    terminal = lengths(system.choice_start) == 0
-    if objective.minimize:
-        players = system.owner[~terminal]
-        if MIN in players and MAX not in players:
-            raise ModelError(
-                "this model's only player is 'min', who minimises already: leave out minimize"
-            )
-        system = system._replace(owner=SWAPPED[system.owner])
-    if isinstance(objective, Reach):
-        target = _vertex_set(game, objective.target)
-        return Equations(system, target, (_vertex_set(game, objective.avoid) | terminal) & ~target)
-    assert isinstance(objective, Discounted)
-    return _discounted(game, objective, system, terminal)
-
-
-def _vertex_set(game: Game, selection: object) -> Array:
-    names = game.tables.names
-    if names.find(selection) is None:
-        if isinstance(selection, tuple) and not selection:
-            return np.zeros(len(names), bool)
-        if isinstance(selection, str) and selection in game.labels:
-            raise ModelError(
-                f"{selection!r} is a label and not a vertex: write game.labels[{selection!r}]"
-            )
-    return np.array(names.mask(selection))
-
-
-def _discounted(game: Game, objective: Discounted, system: System, terminal: Array) -> Equations:
-    reward = _reward_structure(game, objective.reward)
-    discount = fraction(objective.discount)
-    least = min(float(part.floats.min(initial=0)) for part in reward.parts())
-    most = max(float(part.floats.max(initial=0)) for part in reward.parts())
-    mixed = least < 0 < most
-    system = _with_rewards(system, reward, mixed)
-    if reward.vertex is not None:
-        system, terminal = _with_paying_terminals(system, terminal, reward.vertex.floats)
-    sign = -1 if least < 0 and not mixed else 1
-    if sign < 0:
-        gains = -system.reward
-        system = system._replace(owner=SWAPPED[system.owner], reward=gains, reward_size=gains)
-    stop = double(1 - discount)
-    reach = 1.001 * (float(np.abs(system.reward_size).max(initial=0)) + SMALLEST_DOUBLE) / stop
-    if not reach < VALUE_LIMIT or stop < 1 / VALUE_LIMIT:
-        raise ModelError(
-            f"the largest reward over 1 - discount must be below {VALUE_LIMIT:g}: scale the "
-            "rewards down, or lower the discount"
+    def negated(self) -> Equations:
+        """The equations of minus the value."""
+        system, losses = self.system, -self.system.reward
+        size = losses if system.reward_size is system.reward else system.reward_size
+        return replace(
+            self,
+            system=system._replace(owner=SWAPPED[system.owner], reward=losses, reward_size=size),
+            source=self.source._replace(sign=-self.sign),
+            bottom=0.0 - self.top,
+            top=0.0 - self.bottom,
         )
-    return Equations(
-        system._replace(
-            discount=double(discount), stop=stop, underflow=system.underflow * max(1.0, 2 * reach)
-        ),
-        target=np.zeros_like(terminal),
-        ended=terminal,
-        bottom=-reach if mixed else 0.0,
-        top=reach,
-        floor=max(min(1.0, max(-least, most)), RELATIVE_FLOOR) if mixed else RELATIVE_FLOOR,
-        sign=sign,
-    )
 
-
-def _reward_structure(game: Game, name: str) -> Reward:
-    rewards = game.tables.rewards
-    if name not in rewards:
-        known = f"its reward structures are {listing(rewards)}" if rewards else "it has no rewards"
-        raise ModelError(f"the model has no {name!r}; {known}{suggestion(name, rewards)}")
-    if game.steps_are_ambiguous:
-        raise ModelError(
-            "every move of this graph has an action and leads to a nature node, so it is unclear "
-            "whether the chance half of an action takes a step of its own. Give the nature nodes "
-            "instant=True (one step per action, as in an MDP) or instant=False (one per node)"
+    def discounted(self, discount: Fraction) -> Equations:
+        """The equations with a discount, which bounds the values."""
+        system, stop = self.system, double(1 - discount)
+        largest = float(np.abs(system.reward_size).max(initial=0))
+        reach = min(1.001 * (largest + 5e-324) / stop, VALUE_LIMIT)
+        underflow = System._field_defaults["underflow"] * max(1.0, 2 * reach)
+        return replace(
+            self,
+            system=system._replace(discount=double(discount), stop=stop, underflow=underflow),
+            source=self.source._replace(discount=discount),
+            bottom=max(self.bottom, -reach),
+            top=min(self.top, reach),
         )
-    return rewards[name]
+
+    def with_exits(self, vertices: Array, rewards: list[Any], owner: int) -> Equations:
+        """Give each of these vertices, in rising order, a last choice that pays and ends the play.
+
+        The exact rewards are ints, `Fraction`s, rationals, or floats by their binary value.
+        """
+        system, source, sink = self.system, self.source, len(self.target)
+        choices = system.choice_start[vertices + 1].astype(np.intp)
+        branches = system.branch_start[choices].astype(np.intp)
+        counts, owners = np.append(lengths(system.choice_start), 0), np.append(system.owner, NATURE)
+        counts[vertices] += 1
+        owners[vertices] = owner
+        paid = [x if isinstance(x, float) else double(as_fraction(rational(x))) for x in rewards]
+        reward = np.insert(system.reward, choices, paid)
+        shared = system.reward_size is system.reward
+        extended = system._replace(
+            owner=owners.astype(np.uint8),
+            choice_start=starts(counts),
+            branch_start=starts(np.insert(lengths(system.branch_start), choices, 1)),
+            successor=np.insert(system.successor, branches, sink),
+            probability=np.insert(system.probability, branches, 1.0),
+            reward=reward,
+            reward_size=reward if shared else np.insert(system.reward_size, choices, paid),
+        )
+        numbers = source.own_choices + len(source.added) + np.arange(len(vertices))
+        origin = np.insert(source.in_game(np.arange(len(system.reward))), choices, numbers)
+        added = (*source.added, *(source.sign * number for number in rewards))
+        ended = np.append(self.ended, True)
+        ended[vertices] = False
+        return replace(
+            self,
+            system=extended,
+            source=source._replace(origin=origin, added=added),
+            target=np.append(self.target, False),
+            ended=ended,
+        )
 
 
-def _with_rewards(system: System, reward: Reward, mixed: bool) -> System:
-    """Each choice's expected reward. Unless signs are mixed, nothing cancels or becomes zero."""
-    parts, sizes = [], []
-    if reward.vertex is not None:
-        parts.append(np.repeat(reward.vertex.floats, lengths(system.choice_start)))
-    if reward.choice is not None:
-        parts.append(reward.choice.floats)
-    if mixed:
-        sizes = [np.abs(part) for part in parts]
-    if reward.branch is not None:
-        paid = reward.branch.floats
-        size = np.maximum(system.probability * np.abs(paid), SMALLEST_DOUBLE) * (paid != 0)
-        parts.append(reduce_rows(np.add, np.copysign(size, paid), system.branch_start))
-        sizes.append(reduce_rows(np.add, size, system.branch_start))
-    expected = sum(parts[1:], parts[0])
-    cancels = mixed and (len(parts) > 1 or reward.branch is not None)
-    size = sum(sizes[1:], sizes[0]) if cancels else expected
-    return system._replace(reward=expected, reward_size=size)
-
-
-def _with_paying_terminals(system: System, terminal: Array, paid: Array) -> tuple[System, Array]:
-    """Let each terminal with a reward pay it on a move to one new terminal."""
-    paying = terminal & (paid != 0)
-    if not paying.any():
-        return system, terminal
-    choices = system.choice_start[:-1][paying].astype(np.intp)
-    branches = system.branch_start[choices].astype(np.intp)
-    reward = np.insert(system.reward, choices, paid[paying])
-    shared = system.reward_size is system.reward
-    extended = system._replace(
-        owner=np.append(system.owner, np.uint8(NATURE)),
-        choice_start=starts(np.append(lengths(system.choice_start) + paying, INDEX(0))),
-        branch_start=starts(np.insert(lengths(system.branch_start), choices, 1)),
-        successor=np.insert(system.successor, branches, len(terminal)),
-        probability=np.insert(system.probability, branches, 1.0),
-        reward=reward,
-        reward_size=reward if shared else np.insert(system.reward_size, choices, paid[paying]),
-    )
-    return extended, np.append(terminal & ~paying, True)
+def renumbered(strategy: Array, numbers: Array) -> Array:
+    """The strategy with `numbers[c]` in place of each choice c."""
+    result, moving = strategy.copy(), strategy != NONE
+    result[moving] = numbers[strategy[moving]]
+    return result

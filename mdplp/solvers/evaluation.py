@@ -45,12 +45,12 @@ class Habit(NamedTuple):
     direct: bool
 
 
-def new_workspace(size: int, entries: int, number: np.dtype[np.generic], pulse: Array) -> Workspace:
+def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     """Memory for blocks up to this size. What is never touched costs nothing."""
-    shape = size, entries + 1, number
+    shape = size, entries + 1
     place, order = np.empty((2, size + 1), INDEX)
     chains = new_chain(*shape), new_chain(*shape)
-    return Workspace(*chains, new_krylov(*shape), place, order, np.empty(size, number), pulse)
+    return Workspace(*chains, new_krylov(*shape), place, order, np.empty(size), pulse)
 
 
 @kernel
@@ -120,7 +120,7 @@ def _solve(
     if not 100 * left < 1 and eliminate(chain, size, budget, spare, pulse):
         return spare, Habit(2 * habit.patience, True)
     if not left < 1:
-        solution[:] = goal * 0
+        solution[:] = 0.0
     return solution, Habit(2 * habit.patience, False)
 
 

@@ -11,12 +11,11 @@ is wrong on such games.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator
 
-from mdplp.model.arena import MAX, MIN
+from mdplp.model.arena import MAX
 from mdplp.solvers.lp_methods import best_reply_by_lp
-from mdplp.solvers.policy_iteration import policy_iteration
+from mdplp.solvers.policy_iteration import best_reply
 from mdplp.solvers.steps import SWITCHING_THRESHOLD, Step, Task
 from mdplp.solvers.sweeps import Estimate
 
@@ -27,19 +26,14 @@ LP_SWITCHING_THRESHOLD = 1e-11
 def hoffman_karp(task: Task) -> Iterator[Step]:
     """One step for each strategy of Max, with Min's best reply and their values."""
     by_lp = task.inner == "lp"
-    best_reply = best_reply_by_lp if by_lp else _best_reply_by_policy_iteration
+    reply_to = best_reply_by_lp if by_lp else best_reply
     threshold = LP_SWITCHING_THRESHOLD if by_lp else SWITCHING_THRESHOLD
     values, strategy = task.start()
     seen = set()
     while (key := hash(strategy[task.equations.decides(MAX)].tobytes())) not in seen:
         seen.add(key)
-        reply = best_reply(task, Estimate(values, strategy))
+        reply = reply_to(task, Estimate(values, strategy))
         yield reply
         values = reply.values
         strategy = task.improved(Estimate(values, reply.strategy), MAX, threshold).strategy
         task.keep_progress(strategy, reply.strategy)
-
-
-def _best_reply_by_policy_iteration(task: Task, start: Estimate) -> Step:
-    [last] = deque(policy_iteration(task, start, MIN), maxlen=1)
-    return last

@@ -33,10 +33,10 @@ class Krylov(NamedTuple):
     vectors: Array
 
 
-def new_krylov(size: int, entries: int, number: np.dtype[np.generic]) -> Krylov:
+def new_krylov(size: int, entries: int) -> Krylov:
     """Memory for chains up to this size."""
     row, column = np.empty((2, entries), INDEX)
-    return Krylov(row, column, np.empty(entries, number), np.empty((8, size), number))
+    return Krylov(row, column, np.empty(entries), np.empty((8, size)))
 
 
 @routine
@@ -60,11 +60,11 @@ def bicgstab(
     solution, residual, shadow = vectors[0, :size], vectors[1, :size], vectors[2, :size]
     direction, image, second_image = vectors[3, :size], vectors[4, :size], vectors[5, :size]
     excess, scratch = vectors[6, :size], vectors[7, :size]
-    zero, entries = goal * 0, int(chain.start[size])
+    entries = int(chain.start[size])
     below = _factorise(chain, krylov, scale, excess, residual)
     _substitute(krylov, 0, below, residual)
     for row in range(size):
-        solution[row] = zero
+        solution[row] = 0.0
         shadow[row] = direction[row] = scratch[row] = residual[row]
     rho = initial = square = _dot(residual, residual)
     goal, met = goal * goal, square == 0
@@ -80,7 +80,7 @@ def bicgstab(
             residual[row] = scratch[row] = residual[row] - alpha * image[row]
         _apply(krylov, below, entries, excess, residual, scratch, second_image)
         length = _dot(second_image, second_image)
-        omega = _dot(second_image, residual) / length if length else zero
+        omega = _dot(second_image, residual) / length if length else 0.0
         for row in range(size):
             solution[row] += alpha * direction[row] + omega * residual[row]
             residual[row] -= omega * second_image[row]
@@ -98,7 +98,7 @@ def bicgstab(
     _substitute(krylov, below, entries, solution)
     for row in range(size):
         solution[row] *= scale[row]
-    return solution, zero if met else square / initial
+    return solution, 0.0 if met else square / initial
 
 
 @inline
@@ -110,7 +110,7 @@ def _factorise(chain: Chain, krylov: Krylov, scale: Array, excess: Array, rhs: A
     below, above = 0, int(chain.start[len(scale)])
     for row in range(len(scale)):
         first, last = chain.start[row], chain.start[row + 1]
-        pivot = scale[row] * 0 + 1
+        pivot = 1.0
         for entry in range(first, last if last - first <= SHORT_ROW else first):
             column = chain.column[entry]
             if row - NEARBY < column < row:
@@ -118,7 +118,7 @@ def _factorise(chain: Chain, krylov: Krylov, scale: Array, excess: Array, rhs: A
                 for back in range(begin, end if end - begin <= SHORT_ROW else begin):
                     if chain.column[back] == row:
                         pivot -= chain.weight[entry] * chain.weight[back] * (excess[column] + 2)
-        inverse = 1 / pivot if 10**9 * pivot > 1 else pivot * 0 + 1
+        inverse = 1 / pivot if pivot > 1e-9 else 1.0
         excess[row], factor = inverse - 2, inverse / scale[row]
         rhs[row] = chain.residual[row] * factor
         for entry in range(first, last):
@@ -159,7 +159,7 @@ def _apply(
 
 @vectorised
 def _dot(first: Array, second: Array) -> float:
-    total = first[0] * 0
+    total = 0.0
     for row in range(len(first)):
         total += first[row] * second[row]
     return total

@@ -112,3 +112,46 @@ def bellman_rows(equations: Equations, unknown: Array, allowed: Array, player: i
         mass[useful],
         unit,
     )
+
+
+class GainRows(NamedTuple):
+    """The mean payoff's rows: g - P g against 0, then g + h - P h against r, for each choice.
+
+    The columns are the gain g and then the bias h of each vertex that is not terminal.
+    """
+
+    minimiser: bool
+    matrix: Any
+    rhs: Array
+    unit: float
+
+    def primal(self) -> Program:
+        """The program over gains and biases."""
+        unbounded = np.full(len(self.rhs), -np.inf if self.minimiser else np.inf)
+        lower, upper = (unbounded, self.rhs) if self.minimiser else (self.rhs, unbounded)
+        return Program(self.minimiser, self._supply(), self.matrix, lower, upper, -np.inf)
+
+    def dual(self) -> Program:
+        """The program over transient flows and long-run frequencies."""
+        supply = self._supply()
+        return Program(not self.minimiser, self.rhs, self.matrix.T, supply, supply, 0.0)
+
+    def _supply(self) -> Array:
+        return np.repeat([1.0, 0.0], self.matrix.shape[1] // 2)
+
+
+def gain_rows(equations: Equations) -> GainRows:
+    """The rows of Hordijk and Kallenberg's program."""
+    from scipy import sparse
+
+    system, unknown = equations.system, ~equations.given
+    count = len(system.reward)
+    rows = bellman_rows(equations, unknown, np.ones(count, bool), equations.players)
+    shape = count, len(rows.choices)
+    unscale = sparse.coo_array((rows.mass, (rows.choices, np.arange(shape[1]))), shape=shape)
+    step = unscale @ rows.matrix
+    columns = starts(unknown)[rows_of(system.choice_start)]
+    own = sparse.coo_array((np.ones(count), (np.arange(count), columns)), shape=step.shape)
+    unit = float(np.abs(system.reward).max(initial=0)) or 1.0
+    rhs = np.concatenate([np.zeros(count), system.reward / unit])
+    return GainRows(rows.minimiser, sparse.block_array([[step, None], [own, step]]), rhs, unit)

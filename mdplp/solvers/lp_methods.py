@@ -11,7 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mdplp.model.arena import MAX, MIN, NONE, Array, rows_of
+from mdplp.model.arena import MAX, MIN, NONE, Array, reduce_rows, rows_of
+from mdplp.solvers.equations import Equations
 from mdplp.solvers.linear_programs import BellmanRows, bellman_rows
 from mdplp.solvers.lp_backends import optimise
 from mdplp.solvers.steps import Step, Task
@@ -51,14 +52,18 @@ def _step(
 ) -> Step:
     x, strategy = start.x.copy(), start.strategy.copy()
     x[rows.vertices] = values * rows.unit
-    source = rows_of(task.equations.system.choice_start)
-    vertex = source[rows.choices]
-    largest = np.zeros(len(x))
-    np.maximum.at(largest, vertex, flows)
-    carrying = (flows == largest[vertex]) & (flows > 0)
-    strategy[vertex[carrying]] = rows.choices[carrying]
+    by_choice = np.zeros(len(task.equations.system.branch_start) - 1)
+    by_choice[rows.choices] = np.maximum(flows, 0)
+    follow_flows(task.equations, by_choice, strategy)
     if not flows.any():  # not every solver reports duals
         strategy = task.improved(Estimate(x, strategy), task.equations.players).strategy
-    flow_by_choice = np.zeros(len(source))
-    flow_by_choice[rows.choices] = np.maximum(flows, 0) / rows.mass
-    return Step(x, strategy, flows=flow_by_choice, pivots=pivots)
+    by_choice[rows.choices] /= rows.mass
+    return Step(x, strategy, flows=by_choice, pivots=pivots)
+
+
+def follow_flows(equations: Equations, flows: Array, strategy: Array) -> None:
+    """At each vertex that has any flow, take the choice that carries most."""
+    choice_start = equations.system.choice_start
+    source = rows_of(choice_start)
+    carrying = (flows == reduce_rows(np.maximum, flows, choice_start)[source]) & (flows > 0)
+    strategy[source[carrying]] = np.flatnonzero(carrying)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.model.arena import MAX, MIN, NONE, Array
 from mdplp.model.names import listing, suggestion
+from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.hoffman_karp import hoffman_karp
 from mdplp.solvers.lp_methods import dual_lp, primal_lp
@@ -73,38 +74,53 @@ class Stats:
         return self.method_seconds + self.proof_seconds
 
 
-class Outcome(NamedTuple):
-    """A proved answer to the equations."""
+class Options(NamedTuple):
+    """How the user asked for a question to be solved."""
 
-    proved: Proved
-    stats: Stats
-    flows: Array | None = None
+    method: str = "auto"
+    exact: bool = False
+    tolerance: float = 1e-6
+    inner: str | None = None
+    lp_solver: Any = None
 
 
-def check_method(equations: Equations, name: str, inner: str | None, lp_solver: Any) -> None:
-    """Refuse a method that does not apply, and options that it would ignore."""
+def check_options(options: Options) -> None:
+    """Refuse an unknown method, and options that it would ignore."""
+    name, inner = options.method, options.inner
     if name not in METHODS:
         raise ModelError(
             f"there is no method {name!r}; the methods are {listing(METHODS)}"
             + suggestion(name, METHODS)
         )
-    if not METHODS[name].solves_games and equations.players == MAX | MIN:
-        others = listing(other for other, method in METHODS.items() if method.solves_games)
-        raise ModelError(f"{name!r} does not solve games in which two players choose; use {others}")
     if inner is not None and (name != "hoffman-karp" or inner not in INNER_METHODS):
         raise ModelError(f"inner goes with 'hoffman-karp', and is one of {listing(INNER_METHODS)}")
-    if lp_solver is not None and name not in ("lp", "dual-lp") and inner != "lp":
+    if options.lp_solver is not None and name not in ("lp", "dual-lp") and inner != "lp":
         raise ModelError("lp_solver goes with 'lp', 'dual-lp', or 'hoffman-karp' and inner='lp'")
 
 
-def run_method(prover: Prover, name: str, inner: str | None, lp_solver: Any) -> Outcome:
-    """Solve by the method, and return only what the prover accepts."""
-    started, method, watch = time.perf_counter(), METHODS[name], prover.watch
+def check_method(equations: Equations, methods: Mapping[str, Method], options: Options) -> Method:
+    """The method that was asked for, if it applies."""
+    is_game = equations.players == MAX | MIN
+    usable = [name for name, method in methods.items() if method.solves_games or not is_game]
+    if options.method not in usable:
+        where = "where two players choose" if options.method in methods else "at all"
+        raise ModelError(
+            f"{options.method!r} does not solve this objective {where}; use {listing(usable)}"
+        )
+    return methods[options.method]
+
+
+def run_method(
+    prover: Prover | Duel, method: Method, options: Options
+) -> tuple[Proved, Stats, Array | None]:
+    """Solve by the method, and return only what the prover accepts, with any flows."""
+    started, name, watch = time.perf_counter(), options.method, prover.watch
     if method.steps is None:
-        proved = prover.prove()
+        proved = prover.solve_exactly() if options.exact else prover.prove()
         seconds = time.perf_counter() - started
-        return Outcome(proved, Stats(name, int(watch.pulse[EVALUATIONS]), 0.0, seconds))
-    task = Task(prover.equations, prover.qualitative, watch, inner or INNER_METHODS[0], lp_solver)
+        return proved, Stats(name, int(watch.pulse[EVALUATIONS]), 0.0, seconds), None
+    inner = options.inner or INNER_METHODS[0]
+    task = Task(prover.equations, prover.qualitative, watch, inner, options.lp_solver)
     judge, pivots = _Judge(prover, name, method.sweeps), []
     watch.begin(name)
     for count, step in enumerate(method.steps(task), 1):
@@ -113,24 +129,22 @@ def run_method(prover: Prover, name: str, inner: str | None, lp_solver: Any) -> 
             pivots.append(step.pivots)
         if method.sweeps and judge.is_close(step, count):
             break
+    method_seconds = time.perf_counter() - started - judge.seconds
     proved = judge.accept(step)
-    moved = (proved.strategy != step.strategy) & (step.strategy != NONE)
-    stats = Stats(
-        name,
-        count,
-        time.perf_counter() - started - judge.seconds,
-        judge.seconds,
-        float(np.abs(step.values - proved.values).max()),
-        int(moved.sum()),
-        sum(pivots) if pivots else None,
-    )
-    return Outcome(proved, stats, step.flows)
+    raw_error = float(np.abs(step.values - proved.values).max())
+    if options.exact:
+        proved = prover.solve_exactly(proved.strategy)
+    moved = int(((proved.strategy != step.strategy) & (step.strategy != NONE)).sum())
+    proof_seconds = time.perf_counter() - started - method_seconds
+    total_pivots = sum(pivots) if pivots else None
+    stats = Stats(name, count, method_seconds, proof_seconds, raw_error, moved, total_pivots)
+    return proved, stats, step.flows
 
 
 class _Judge:
     """Has a method's steps proved, and holds an iterate to the bounds."""
 
-    def __init__(self, prover: Prover, name: str, sweeps: int) -> None:
+    def __init__(self, prover: Prover | Duel, name: str, sweeps: int) -> None:
         self._prover, self._name, self._sweeps = prover, name, sweeps
         self._proved: Proved | None = None
         self._proved_step: Step | None = None
@@ -149,7 +163,7 @@ class _Judge:
         forecast = count % (SWEEPS_BETWEEN_FORECASTS // self._sweeps) == 0
         if self._proved is None and step.error > prover.tolerance and not forecast:
             return False
-        lower, values, upper, *_ = self._proved or self._prove(step)
+        (lower, *_), values, (upper, *_), *_ = self._proved or self._prove(step)
         outside = np.maximum(lower - step.values, step.values - upper)
         outside[prover.qualitative.zero] = 0
         if (outside <= prover.tolerance * np.maximum(np.abs(values), prover.equations.floor)).all():
@@ -160,7 +174,7 @@ class _Judge:
             distance = float(np.maximum(outside, 0).sum())
             shrinkage = np.log(self._forecast_distance / distance) / SWEEPS_BETWEEN_FORECASTS
             # A factor of e within the limit is the least that could do; allow for a late spurt.
-            if shrinkage * SWEEP_LIMIT < 1 and (step.values != 0)[lower > 0].all():
+            if shrinkage * SWEEP_LIMIT < 1 and (step.values != 0)[(lower > 0) | (upper < 0)].all():
                 self._give_up()
             self._forecast_distance = distance
         return False

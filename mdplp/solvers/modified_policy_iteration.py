@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from mdplp.model.arena import MAX, MIN, NONE
+from mdplp.model.arena import MAX, MIN
+from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.value_iteration import Extrapolation
 
@@ -14,9 +15,11 @@ EVALUATION_SWEEPS = 20
 def modified_policy_iteration(task: Task) -> Iterator[Step]:
     """Improve the policy, then sweep with it, until an improvement changes no value."""
     estimate, progress = task.start(), Extrapolation(task.equations)
-    if task.equations.players == MIN and not task.equations.system.stop:
-        # Without a discount, convergence needs a start from which the player can only gain.
-        estimate.x[estimate.strategy != NONE] = task.equations.top
+    # Without a discount, convergence needs a start from which the player can only gain.
+    if task.equations.must_end or (
+        task.equations.players == MIN and not task.equations.system.stop
+    ):
+        evaluate_in_place(task.equations, estimate, task.watch)
     while True:
         improved = task.improved(estimate, MAX | MIN)
         step = progress.step(estimate.x, improved)

@@ -6,10 +6,11 @@ maximiser from switching into a loop that never reaches the target.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 
 from mdplp.model.arena import MAX, MIN
-from mdplp.solvers.proof import evaluate_in_place
+from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.sweeps import Estimate
 
@@ -30,3 +31,9 @@ def policy_iteration(
         policy = task.improved(estimate, player).strategy
         if player & MAX:
             task.keep_progress(policy, estimate.strategy)
+
+
+def best_reply(task: Task, start: Estimate) -> Step:
+    """Min's best reply to Max's part of the strategy."""
+    [last] = deque(policy_iteration(task, start, MIN), maxlen=1)
+    return last

@@ -15,28 +15,45 @@ import numpy as np
 
 from mdplp.model.arena import MIN, NONE, Array
 from mdplp.model.numbers import SMALLEST_DOUBLE
-from mdplp.solvers.blocks import Rules, settle
-from mdplp.solvers.bounding import ENVELOPE_RATE, BestStrategies, GivenStrategies
+from mdplp.model.rationals import Rational
+from mdplp.solvers.blocks import FINEST_RATE, damping_of, evaluate_in_place
+from mdplp.solvers.bounding import ENVELOPE_RATE, BestStrategies, GivenStrategies, Solver
 from mdplp.solvers.check import Bound, holds
 from mdplp.solvers.equations import Equations
+from mdplp.solvers.exact import solve_exactly
+from mdplp.solvers.ladder import climb
 from mdplp.solvers.qualitative import Qualitative, analyse
 from mdplp.solvers.reduction import Reduction, reduction_of
-from mdplp.solvers.sweeps import LOWER, UNDAMPED, UPPER, Damping, Estimate
-from mdplp.solvers.watch import Unfinished, Watch
+from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
+from mdplp.solvers.watch import TOO_STIFF, Unfinished, Watch
 
 # Up to this many branches, values are wanted to full double precision.
 TEXTBOOK_SIZE = 20_000
 TEXTBOOK_RATE = 1e-13
-# A residual below half of this cannot be told from the rounding of a double.
-FINEST_RATE = 1e-15
+
+
+class Side(NamedTuple):
+    """One bound, with what a certificate needs beyond it: `precise` values, and a mean's `bias`."""
+
+    values: Array
+    precise: dict[int, Rational] | None = None
+    bias: Array | None = None
+
+    def negated(self) -> Side:
+        """The opposite bound on minus the value."""
+        precise = self.precise and {vertex: -value for vertex, value in self.precise.items()}
+        return Side(0 - self.values, precise, None if self.bias is None else 0 - self.bias)
 
 
 class Proved(NamedTuple):
-    """Bounds within the tolerance, values between them, and both players' strategy."""
+    """Bounds within the tolerance, values between them, and both players' strategy.
 
-    lower: Array
+    In exact mode the arrays hold rationals.
+    """
+
+    lower: Side
     values: Array
-    upper: Array
+    upper: Side
     strategy: Array
     repaired: bool = False
 
@@ -48,6 +65,7 @@ class Prover:
         self.equations, self.tolerance, self.watch = equations, tolerance, watch
         self.lower = np.where(equations.given, equations.target, equations.bottom)
         self.upper = np.where(equations.given, equations.target, equations.top)
+        self._latest: dict[int, Bound] = {}
 
     @cached_property
     def qualitative(self) -> Qualitative:
@@ -65,16 +83,22 @@ class Prover:
         """Prove the proposal's strategies, or else better ones; raise `Unfinished` if neither."""
         reduction, start = self._reduction, None
         if proposal is not None:
-            start = np.clip(np.nan_to_num(proposal.x), self.equations.bottom, self.equations.top)
+            damping = self._first_damping()
+            start = np.clip(np.nan_to_num(proposal.x), damping.bottom, damping.top)
             given = GivenStrategies(reduction, proposal._replace(x=start), self.watch)
             if proved := self._tighten(given):
                 return proved
-        if proved := self._tighten(BestStrategies(reduction, start, self.watch)):
-            return proved._replace(repaired=proposal is not None)
-        raise Unfinished(
-            "the model is too stiff for double precision: plays last so long that rounding errors "
-            f"could add up to more than the tolerance of {self.tolerance:g}. Try a larger tolerance"
-        )
+        proved = self._tighten(BestStrategies(reduction, start, self.watch)) or self._climb()
+        return proved._replace(repaired=proposal is not None)
+
+    def solve_exactly(self, strategy: Array | None = None) -> Proved:
+        """Go on in rationals from the strategy, or from one that is best in doubles."""
+        if strategy is None:
+            damping = self._first_damping()
+            damping = damping._replace(rate=min(damping.rate, 1e-12))
+            strategy = Solver(self._reduction, None, self.watch).bound(damping).strategy
+        values, optimal = solve_exactly(self.equations, self.qualitative, strategy, self.watch)
+        return Proved(Side(values), values, Side(values), optimal)
 
     def _tighten(self, candidates: Callable[[Damping], Iterator[Bound]]) -> Proved | None:
         """Lower the damping rate until the bounds that pass the check are close enough."""
@@ -82,33 +106,42 @@ class Prover:
         best: dict[int, Bound] = {}
         while True:
             for bound in candidates(damping):
-                if not self._passes(bound):
-                    continue
-                best[bound.side] = (
-                    best[bound.side].improved_by(bound) if bound.side in best else bound
-                )
-                if len(best) == 2:
-                    excess = self._excess(best[LOWER].values, best[UPPER].values)
-                    if excess <= 1:
+                if self._passes(bound):
+                    bound = best[bound.side].improved_by(bound) if bound.side in best else bound
+                    best[bound.side] = bound
+                    if len(best) == 2 and (excess := self._excess(best[LOWER], best[UPPER])) <= 1:
                         return self._answer(best[LOWER], best[UPPER])
+                self._latest[bound.side] = best.get(bound.side, bound)
             if damping.rate <= FINEST_RATE:
                 return None
             shrink = min(max(2 * excess, 10), 1000)
             damping = damping._replace(rate=max(FINEST_RATE, damping.rate / shrink))
+
+    def _climb(self) -> Proved:
+        lower = self._latest[LOWER]
+        upper = self._latest.get(UPPER, lower._replace(side=UPPER, values=self.upper))
+        damping = self._first_damping()
+        damping = damping._replace(rate=min(damping.rate, TEXTBOOK_RATE))
+        problem = self.equations, self.qualitative, (lower, upper), damping, self.tolerance
+        for bounds in climb(*problem, self.watch):
+            # Both are checked, so that a failure of one still leaves the other among the best.
+            if self._passes(bounds[0]) & self._passes(bounds[1]) and self._excess(*bounds) <= 1:
+                return self._answer(*bounds)
+        raise Unfinished(TOO_STIFF)
 
     def _first_damping(self) -> Damping:
         equations, stop = self.equations, self.equations.system.stop
         tolerance, floor = min(self.tolerance, 1e-4), equations.floor
         # Room for plays of 5,000 steps, or of a few times as many as the discount suggests.
         rate = tolerance * (stop / 10 if stop else 1e-4)
-        if equations.bottom < 0:
+        if equations.mixed:
             # With rewards of both signs any value may be near 0, so the margin is absolute.
             margin = rate * floor
             rate = max(margin / equations.top, 1.1 * ENVELOPE_RATE)
-            floor = min(margin / rate, equations.top)
+            floor = max(min(margin / rate, equations.top), floor / 1000)
         if len(equations.system.successor) <= TEXTBOOK_SIZE:
             rate = min(rate, TEXTBOOK_RATE)
-        return Damping(LOWER, max(rate, FINEST_RATE), floor, equations.bottom, equations.top)
+        return damping_of(equations, LOWER, max(rate, FINEST_RATE))._replace(floor=floor)
 
     def _passes(self, bound: Bound) -> bool:
         self.watch.begin("checking the bounds")
@@ -118,32 +151,32 @@ class Prover:
         closer(best, bound.values, out=best)
         return True
 
-    def _excess(self, lower: Array, upper: Array) -> float:
-        """By what factor the widest bounds exceed the tolerance."""
-        if self.equations.is_probability and ((lower < upper) & ~self.qualitative.undecided).any():
+    def _excess(self, lower: Bound, upper: Bound) -> float:
+        undecided = self.qualitative.undecided
+        if self.equations.is_probability and ((lower.values < upper.values) & ~undecided).any():
             return np.inf
-        least = np.maximum(np.maximum(lower, -upper), self.equations.floor)
-        return float(((upper - lower) / least).max()) / (2 * self.tolerance) * (1 + 1e-9)
+        return self.equations.excess(lower.values, upper.values, self.tolerance)
 
     def _answer(self, lower: Bound, upper: Bound) -> Proved:
         equations = self.equations
         strategy = np.where(equations.system.owner == MIN, upper.strategy, lower.strategy)
         values = lower.values + (upper.values - lower.values) / 2
-        if len(equations.system.successor) <= TEXTBOOK_SIZE:
+        if len(equations.system.successor) <= TEXTBOOK_SIZE and not lower.precise:
             estimate = Estimate(values, np.where(lower.values < upper.values, strategy, NONE))
             evaluate_in_place(equations, estimate, self.watch)
-            np.clip(values, lower.values, upper.values, out=values)
-        if equations.is_probability:
-            inexact = self.qualitative.undecided
-            np.clip(values, SMALLEST_DOUBLE, 1 - 2.0**-53, out=values, where=inexact)
-        else:
-            # Rounding noise around a value of 0 would print as a tiny number.
-            narrow = upper.values - lower.values <= self.tolerance * equations.floor
-            values[narrow & (lower.values <= 0) & (upper.values >= 0)] = 0
-        return Proved(lower.values, values, upper.values, strategy)
+        values = between(equations, lower.values, values, upper.values, self.tolerance)
+        sides = (Side(bound.values, bound.precise) for bound in (lower, upper))
+        return Proved(next(sides), values, next(sides), strategy)
 
 
-def evaluate_in_place(equations: Equations, estimate: Estimate, watch: Watch) -> None:
-    """Replace the estimate's values by those of its strategy, to double precision but unproved."""
-    damping = Damping(UNDAMPED, FINEST_RATE, equations.floor, equations.bottom, equations.top)
-    settle(equations.system, np.array([0, len(estimate.x)]), damping, Rules(0), estimate, watch)
+def between(
+    equations: Equations, lower: Array, values: Array, upper: Array, tolerance: float
+) -> Array:
+    """The values as they are to be reported."""
+    np.clip(values, lower, upper, out=values)
+    if equations.is_probability:
+        np.clip(values, SMALLEST_DOUBLE, 1 - 2.0**-53, out=values, where=lower < upper)
+    else:
+        # Rounding noise around a value of 0 would print as a tiny number.
+        values[(lower <= 0) & (upper >= 0) & (upper - lower <= tolerance * equations.floor)] = 0
+    return values

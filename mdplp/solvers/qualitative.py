@@ -7,14 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.graph.attractors import Attractor, almost_sure, attract, choose_unhit, new_search
-from mdplp.model.arena import MAX, NONE, Array
+from mdplp.graph.recurrence import Recurrence, recurrence_of
+from mdplp.kernels import kernel
+from mdplp.model.arena import MAX, MIN, NONE, Array
+from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 
 
 class Qualitative(NamedTuple):
     """The `zero` and `one` sets, with a `strategy` that is optimal on them.
 
-    Elsewhere Max's strategy makes progress, by `rank`, to the target or to a reward.
+    Elsewhere Max's strategy makes progress, by `rank`, to the target, a reward or the end, and
+    Min's avoids paying for ever.
     """
 
     zero: Array
@@ -31,16 +35,21 @@ class Qualitative(NamedTuple):
 def analyse(equations: Equations) -> Qualitative:
     """Find the zero and one sets."""
     system, strategy = equations.system, equations.first_choices()
-    if equations.bottom < 0 or (not equations.is_probability and system.reward.all()):
+    if equations.must_end:
+        return _analyse_ending(equations)
+    if system.stop and (equations.mixed or system.reward.all()):
         rank = np.zeros(len(strategy), np.int64)
         return Qualitative(equations.ended, equations.target, strategy, rank)
     arena, predecessors = system.arena, equations.predecessors
-    search = new_search(arena, system.owner == MAX)
-    search.needed[equations.ended] = 0
-    positive = attract(predecessors, search, equations.target, system.reward > 0)
+    positive, unhit = progress_of(equations)
     zero = ~positive.members
-    choose_unhit(arena, search.unhit, np.flatnonzero(zero & ~equations.ended), strategy)
     _follow(positive, strategy)
+    if equations.is_total and equations.players & MIN:
+        escape = _paying_for_ever(equations)
+        np.copyto(
+            strategy, escape.strategy, where=equations.decides(MIN) & (escape.strategy != NONE)
+        )
+    choose_unhit(arena, unhit, np.flatnonzero(zero & ~equations.ended), strategy)
     if not equations.is_probability:
         return Qualitative(zero, equations.target, strategy, positive.rank)
     if not zero.any():
@@ -51,5 +60,62 @@ def analyse(equations: Equations) -> Qualitative:
     return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank))
 
 
+def progress_of(equations: Equations, strategy: Array | None = None) -> tuple[Attractor, Array]:
+    """Where Max, by this strategy or by any, makes progress; and the choices that make none."""
+    system = equations.system
+    search = new_search(system.arena, system.owner == MAX)
+    if strategy is not None:
+        search.unhit[:] = equations.choices_left(MAX, strategy)
+    if equations.must_end:
+        return attract(equations.predecessors, search, equations.ended), search.unhit
+    search.needed[equations.ended] = 0
+    goal = equations.target, system.reward > 0
+    return attract(equations.predecessors, search, *goal), search.unhit
+
+
+def is_proper(equations: Equations) -> bool:
+    """Whether all values are finite, as they may not be once a player has a bad strategy."""
+    if equations.must_end:
+        return bool(progress_of(equations)[0].members.all())
+    return not equations.is_total or not _paying_for_ever(equations).members.any()
+
+
+def _paying_for_ever(equations: Equations) -> Recurrence:
+    arena, paying = equations.system.arena, equations.system.reward > 0
+    return recurrence_of(arena, equations.predecessors, MAX, ~equations.given, paying)
+
+
+def _analyse_ending(equations: Equations) -> Qualitative:
+    """The value is 0 where Max can end the play for free, if nothing can be gained."""
+    system, predecessors, ended = equations.system, equations.predecessors, equations.ended
+    strategy, (ending, _) = equations.first_choices(), progress_of(equations)
+    _follow(ending, strategy)
+    _hasten(system, ending.rank, np.flatnonzero(equations.decides(MAX)), strategy)
+    if equations.top > 0:
+        return Qualitative(ended, equations.target, strategy, ending.rank)
+    search = new_search(system.arena, system.owner == MAX)
+    search.unhit[:] = costless = system.reward == 0
+    free = attract(predecessors, search, ended)
+    if (free.members != ended).any():
+        free = almost_sure(system.arena, predecessors, ended, free, costless)
+        _follow(free, strategy)
+    rank = np.where(free.members, free.rank, ending.rank)
+    return Qualitative(free.members, equations.target, strategy, rank)
+
+
 def _follow(attractor: Attractor, strategy: Array) -> None:
     np.copyto(strategy, attractor.choice, where=attractor.members & (strategy != NONE))
+
+
+@kernel
+def _hasten(system: System, rank: Array, vertices: Array, strategy: Array) -> None:
+    """Take the choice most likely to lower the rank: one that merely can may take 1e50 steps."""
+    for vertex in vertices:
+        best = 0.0
+        for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
+            chance = 0.0
+            for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
+                if rank[system.successor[branch]] < rank[vertex]:
+                    chance += system.probability[branch]
+            if chance > best:
+                best, strategy[vertex] = chance, choice

@@ -80,10 +80,13 @@ class Reduction:
         return lifted, np.where(members, route.rank, rank)
 
 
-def reduction_of(equations: Equations, qualitative: Qualitative) -> Reduction:
+def reduction_of(
+    equations: Equations, qualitative: Qualitative, always_copy: bool = False
+) -> Reduction:
     """Reduce the equations as far as repays the work."""
     system, undecided = equations.system, qualitative.undecided
-    if system.stop and len(system.successor) >= BRANCHES_WORTH_NO_COPY * len(undecided):
+    is_wide = len(system.successor) >= BRANCHES_WORTH_NO_COPY * len(undecided)
+    if system.stop and is_wide and not always_copy:
         strategy = np.where(undecided, qualitative.strategy, INDEX(NONE))
         _choose_by_reward(system, strategy)
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
@@ -149,17 +152,19 @@ def quotient(
 
 
 def _end_components(equations: Equations, undecided: Array) -> tuple[EndComponents | None, bool]:
-    """The end components that are Max's alone, and whether there are no others."""
-    # Where Min alone could stay for ever the value is 0, and so decided.
-    if equations.system.stop or not equations.players & MAX or not undecided.any():
+    """The end components that are Max's alone and pay nothing, and whether there are no others."""
+    system, players = equations.system, equations.players
+    # Where Min alone could stay for ever at no cost the value is 0, and so decided.
+    if system.stop or not undecided.any() or not (players & MAX or equations.is_total):
         return None, True
-    arena, predecessors = equations.system.arena, equations.predecessors
-    stopping = True
-    if equations.players & MIN:
-        if not has_end_component(arena, predecessors, undecided):
-            return None, True
-        stopping = False
-    components = end_components_of(arena, predecessors, undecided & ~equations.decides(MIN))
+    stopping = not (players & MIN or equations.must_end)
+    if not stopping and not has_end_component(system.arena, equations.predecessors, undecided):
+        return None, True
+    if not players & MAX:
+        return None, stopping
+    free = system.reward == 0 if equations.is_total else None
+    included = undecided & ~equations.decides(MIN)
+    components = end_components_of(system.arena, equations.predecessors, included, free)
     return components if components.inside.any() else None, stopping
 
 
@@ -223,7 +228,7 @@ def _copy(
             nearest, wanted = qualitative.rank[member], qualitative.strategy[member]
             strategy[vertex] = choices
         for choice in range(system.choice_start[member], system.choice_start[member + 1]):
-            end, mass, loops = branches, system.stop * 0 + 1, False
+            end, mass, loops = branches, 1.0, False
             branch = system.branch_start[choice]
             while branch < system.branch_start[choice + 1]:
                 copy.successor[end] = image[system.successor[branch]]
@@ -252,7 +257,7 @@ def _solve_self_loop(copy: System, vertex: int, first: int, last: int) -> tuple[
     What is left of the loop is the chance that the discount ends the play there. Returns the
     divisor, and where the branches now end.
     """
-    mass, staying, end = copy.stop, copy.stop * 0, INDEX(first)
+    mass, staying, end = copy.stop, 0.0, INDEX(first)
     for branch in range(first, last):
         if copy.successor[branch] == vertex:
             staying += copy.probability[branch]

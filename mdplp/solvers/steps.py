@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdplp.graph.attractors import attract, new_search
+from mdplp.graph.end_components import end_components_of
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, NONE, Array
 from mdplp.solvers.bellman import System, advantage
 from mdplp.solvers.equations import Equations
-from mdplp.solvers.qualitative import Qualitative
+from mdplp.solvers.qualitative import Qualitative, progress_of
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.watch import Watch
 
@@ -46,13 +46,20 @@ class Task:
     def start(self) -> Estimate:
         """Zero values, and a strategy under which Max makes progress.
 
-        It is NONE at the vertices with no equation. For reachability they include the zero set,
+        It is NONE at the vertices with no equation. Without a discount they include the zero set,
         without which the equations would have solutions other than the value.
         """
         equations = self.equations
         pinned = equations.given | (self.qualitative.zero & (equations.system.stop == 0))
         strategy = np.where(pinned, INDEX(NONE), self.qualitative.strategy)
         return Estimate(equations.target.astype(float), strategy)
+
+    def has_free_cycle(self) -> bool:
+        """Whether a play can go on for ever without any reward."""
+        equations = self.equations
+        undecided, free = self.qualitative.undecided, equations.system.reward == 0
+        arena, predecessors = equations.system.arena, equations.predecessors
+        return bool(end_components_of(arena, predecessors, undecided, free).inside.any())
 
     def improved(
         self, estimate: Estimate, players: int, threshold: float = SWITCHING_THRESHOLD
@@ -68,11 +75,7 @@ class Task:
         equations = self.equations
         if equations.system.stop or not equations.players & MAX:
             return
-        search = new_search(equations.system.arena, equations.system.owner == MAX)
-        search.unhit[:] = equations.choices_left(MAX, strategy)
-        search.needed[strategy == NONE] = 0
-        progress = attract(equations.predecessors, search, equations.target)
-        np.copyto(strategy, previous, where=~progress.members)
+        np.copyto(strategy, previous, where=~progress_of(equations, strategy)[0].members)
 
 
 @kernel

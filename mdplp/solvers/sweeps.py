@@ -8,6 +8,7 @@ damping rate times the expected number of steps.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from mdplp.kernels import inline, kernel, prefetch
@@ -73,7 +74,7 @@ def sweep(
     Returns the largest relative change, and the number of switches.
     """
     x, strategy = estimate
-    largest, switches = damping.rate * 0, 0
+    largest, switches = 0.0, 0
     for place in range(first, last):
         vertex = INDEX(first + last - 1 - place if backwards else place)
         if backwards and vertex >= first + 3:
@@ -87,7 +88,7 @@ def sweep(
         if owner & free:
             begin, end = system.choice_start[vertex], system.choice_start[vertex + 1]
         aim = 1 if owner == MAX else -1
-        best = kept = -8 * (damping.top - damping.bottom)
+        best = kept = -math.inf
         chosen = incumbent
         # Selections and not jumps: which choice is best is too hard to predict.
         for choice in range(begin, end):

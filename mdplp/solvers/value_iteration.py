@@ -12,6 +12,7 @@ import numpy as np
 
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.equations import Equations
+from mdplp.solvers.policy_iteration import best_reply
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.sweeps import Estimate
 
@@ -19,6 +20,9 @@ from mdplp.solvers.sweeps import Estimate
 def value_iteration(task: Task) -> Iterator[Step]:
     """Synchronous sweeps, until one changes nothing."""
     estimate, progress = task.start(), Extrapolation(task.equations)
+    if task.equations.must_end and task.has_free_cycle():
+        # From zero, a cycle that costs nothing would pass for a way to the end.
+        estimate = Estimate(*best_reply(task, estimate)[:2])
     while True:
         following = task.improved(estimate, MAX | MIN)
         step = progress.step(estimate.x, following)

@@ -24,6 +24,11 @@ SECONDS_BEFORE_PROGRESS = 1.0
 SECONDS_BETWEEN_LOOKS = 0.1
 SECONDS_TO_WIND_UP = 0.7
 
+TOO_STIFF = (
+    "the model is both large and stiff: doubles cannot prove the tolerance, and more digits would "
+    "take too long. Try a larger tolerance, or exact=True with a time limit"
+)
+
 
 class Unfinished(Exception):
     """A solve cannot go on. The message says why and what to try."""
@@ -35,7 +40,7 @@ class Watch:
     def __init__(self) -> None:
         self.pulse = np.zeros(4, np.int64)
         self._stage, self._size = "analysing the graph", 0
-        self._deadline = np.inf
+        self._started, self._deadline = time.monotonic(), np.inf
 
     def begin(self, stage: str, size: int = 0) -> None:
         """Name the work that starts now, of which the kernels will count `size` vertices done."""
@@ -47,6 +52,11 @@ class Watch:
     def stopped(self) -> bool:
         """Whether the solve should end now."""
         return bool(self.pulse[STOP])
+
+    @property
+    def seconds(self) -> float:
+        """The time since the solve began."""
+        return time.monotonic() - self._started
 
     @property
     def seconds_left(self) -> float:

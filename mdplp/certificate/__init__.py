@@ -1,0 +1,1 @@
+"""Certificates and their checker, which imports the model alone."""

@@ -1,0 +1,88 @@
+"""The objective that command-line options ask for."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from mdplp.errors import ModelError
+from mdplp.model.arena import Array
+from mdplp.model.game import Game
+from mdplp.model.names import listing, suggestion
+from mdplp.model.objectives import (
+    Discounted,
+    MeanPayoff,
+    Objective,
+    Reach,
+    RewardToReach,
+    TotalReward,
+)
+from mdplp.model.question import only_player_minimises
+
+# Each option that names a payoff, with the field that its argument fills.
+PAYOFFS: dict[str, tuple[type[Objective], str | None]] = {
+    "reach": (Reach, "target"),
+    "discount": (Discounted, "discount"),
+    "mean_payoff": (MeanPayoff, None),
+    "total_reward": (TotalReward, None),
+    "reward_to_reach": (RewardToReach, "target"),
+}
+AMENDMENTS = "avoid", "until", "horizon", "reward", "minimize"
+VERTEX_SETS = "target", "avoid", "until"
+
+
+def objective_of(game: Game, options: dict[str, Any]) -> Objective:
+    """A payoff of another kind replaces the file's objective; all other options amend it."""
+    named = [name for name in PAYOFFS if options[name] not in (None, False, (), [])]
+    if len(named) > 1 or (not named and game.objective is None):
+        problem = "too many payoffs" if named else "the file states no objective"
+        raise ModelError(f"{problem}; give one of {_flags(PAYOFFS)}")
+    kind, argument = PAYOFFS[named[0]] if named else (type(game.objective), None)
+    changes = {name: options[name] for name in AMENDMENTS if options[name] not in (None, (), [])}
+    for name in changes.keys() - _fields(kind):
+        fitting = [flag for flag, (other, _) in PAYOFFS.items() if name in _fields(other)]
+        raise ModelError(f"--{name} goes with {_flags(fitting)}")
+    if argument is not None:
+        changes[argument] = options[named[0]]
+    changes |= {name: _vertex_set(game, changes[name]) for name in changes.keys() & VERTEX_SETS}
+    if (
+        changes.get("minimize") is False
+        and only_player_minimises(game)
+        and kind is not RewardToReach
+    ):
+        raise ModelError("this model's only player is 'min': leave out --maximize")
+    if game.objective is not None and type(game.objective) is kind:
+        stated: Objective = game.objective
+        return replace(stated, **changes)
+    if kind is RewardToReach and "minimize" not in changes:
+        raise ModelError("--reward-to-reach needs --minimize or --maximize")
+    return kind(**changes)
+
+
+def _fields(kind: Any) -> set[str]:
+    return {field.name for field in fields(kind)}
+
+
+def _flags(names: Any) -> str:
+    return ", ".join("--" + name.replace("_", "-") for name in names)
+
+
+def _vertex_set(game: Game, words: list[str]) -> Array:
+    names = game.tables.names
+    mask = np.zeros(len(names), bool)
+    for word in words:
+        vertex = names.find(word)
+        if vertex is None and word.isdecimal():
+            vertex = names.find(int(word))
+        if vertex is not None:
+            mask[vertex] = True
+        elif word in game.labels:
+            mask |= np.asarray(game.labels[word])
+        else:
+            hint = suggestion(word, game.labels) or suggestion(word, game.vertices)
+            known = f"labels are {listing(game.labels)}" if game.labels else None
+            known = known or f"vertices are {listing(game.vertices)}"
+            raise ModelError(f"there is no vertex or label {word!r}{hint or f'; the {known}'}")
+    return mask

@@ -1,0 +1,128 @@
+"""Read-only mappings that put the user's own names on arrays of results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mdplp.errors import UnknownName
+from mdplp.model.arena import NATURE, Array, lengths
+from mdplp.model.names import Names
+from mdplp.model.rationals import as_fraction
+from mdplp.model.tables import Tables
+
+Item = TypeVar("Item")
+
+ROWS_SHOWN = 40
+
+
+class _ByVertex(Mapping[Hashable, Item]):
+    def __repr__(self) -> str:
+        shown = [f"{name!r}: {self[name]!r}" for name in islice(self, ROWS_SHOWN)]
+        return "{" + ", ".join(shown + ["..."] * (len(self) > ROWS_SHOWN)) + "}"
+
+
+class Values(_ByVertex[Any]):
+    """A number for each vertex. `numpy.asarray` gives them in the order of `game.vertices`."""
+
+    def __init__(self, names: Names, numbers: Array) -> None:
+        self._names, self._numbers = names, numbers
+        numbers.flags.writeable = False
+
+    def __getitem__(self, name: Hashable) -> Any:
+        return as_fraction(self._numbers.item(self._names.position(name)))
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._names.vertices)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return self._names.find(name) is not None
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if self._numbers.dtype == object:
+            return np.array([as_fraction(number) for number in self._numbers], dtype or object)
+        return np.array(self._numbers, dtype, copy=copy)
+
+
+class _AtPlayers(_ByVertex[Item]):
+    """A mapping over the vertices at which a player has a move."""
+
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def _movers(self) -> Array:
+        arena = self._tables.arena
+        return np.flatnonzero((arena.owner != NATURE) & (lengths(arena.choice_start) > 0))
+
+    def _has_move(self, vertex: int | None) -> bool:
+        owner, choice_start = self._tables.arena[:2]
+        return (
+            vertex is not None
+            and owner[vertex] != NATURE
+            and choice_start[vertex] < choice_start[vertex + 1]
+        )
+
+    def _position(self, name: Hashable) -> int:
+        vertex = self._tables.names.position(name)
+        if not self._has_move(vertex):
+            raise UnknownName(f"no player has a move at vertex {name!r}")
+        return vertex
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return map(self._tables.names.vertices.__getitem__, self._movers().tolist())
+
+    def __len__(self) -> int:
+        return len(self._movers())
+
+    def __contains__(self, name: object) -> bool:
+        return bool(self._has_move(self._tables.names.find(name)))
+
+
+class Strategy(_AtPlayers[Hashable]):
+    """Both players' moves: the action's name, else the successor."""
+
+    def __init__(self, tables: Tables, offsets: Array) -> None:
+        super().__init__(tables)
+        self._offsets = offsets
+
+    def __getitem__(self, name: Hashable) -> Hashable:
+        vertex = self._position(name)
+        return self._tables.moves(vertex)[self._offsets[vertex]]
+
+
+class ByMove(_AtPlayers[dict[Hashable, Any]]):
+    """For each vertex, a number for each of its moves."""
+
+    def __init__(self, tables: Tables, numbers: Callable[[int], list[Any]]) -> None:
+        super().__init__(tables)
+        self._numbers = numbers
+
+    def __getitem__(self, name: Hashable) -> dict[Hashable, Any]:
+        vertex = self._position(name)
+        return dict(zip(self._tables.moves(vertex), self._numbers(vertex), strict=True))
+
+
+class Strategies(Sequence[Strategy]):
+    """With a horizon, the strategy for each step, from 0."""
+
+    def __init__(self, tables: Tables, offsets: Array) -> None:
+        self._tables, self._offsets = tables, offsets
+
+    def __getitem__(self, step: Any) -> Any:
+        if isinstance(step, slice):
+            return Strategies(self._tables, self._offsets[step])
+        if not isinstance(step, int | np.integer):
+            raise UnknownName(f"with a horizon the step comes first: strategy[0][{step!r}]")
+        return Strategy(self._tables, self._offsets[step])
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __repr__(self) -> str:
+        return f"[{', '.join([*map(repr, self[:5]), *['...'] * (len(self) > 5)])}]"

@@ -1,0 +1,55 @@
+"""A model's exact numbers, in FLINT's rationals, which are ten times as fast as `Fraction`."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mdplp.model.arena import Array, entries_of, lengths, reduce_rows, starts
+from mdplp.model.numbers import Numbers, fraction
+from mdplp.model.tables import Reward, Tables
+
+Rational: TypeAlias = Any
+
+
+def rational(number: Any) -> Rational:
+    """An int, `Fraction` or `Decimal` as a rational; a float counts by its binary value."""
+    import flint
+
+    return number if isinstance(number, flint.fmpq) else flint.fmpq(*number.as_integer_ratio())
+
+
+def as_fraction(number: Rational | float) -> Fraction | float:
+    """The public form of a rational. An infinity stays a float."""
+    return number if isinstance(number, float) else Fraction(int(number.p), int(number.q))
+
+
+def rationals(numbers: Numbers, selection: Array) -> Array:
+    """The selected entries, with one object for each distinct number."""
+    keys = numbers.floats if numbers.codes is None else numbers.codes
+    distinct, codes = np.unique(keys[selection], return_inverse=True)
+    given = distinct.tolist() if numbers.codes is None else [numbers.table[k] for k in distinct]
+    return np.array([rational(fraction(number)) for number in given], object)[codes]
+
+
+def exact_choices(tables: Tables, reward: Reward, choices: Array) -> tuple[Array, Array]:
+    """These choices' expected rewards, and the probabilities of their branches in a row."""
+    _, choice_start, branch_start, _ = tables.arena
+    branches = entries_of(branch_start, choices)
+    counts = lengths(branch_start)[choices]
+    offsets = starts(counts)
+    probability = rationals(tables.weight, branches)
+    sums = reduce_rows(np.add, probability, offsets)
+    if (off := sums != 1).any():
+        probability[np.repeat(off, counts)] /= np.repeat(sums[off], counts[off])
+    parts = []
+    if reward.vertex is not None:
+        parts.append(rationals(reward.vertex, np.searchsorted(choice_start, choices, "right") - 1))
+    if reward.choice is not None:
+        parts.append(rationals(reward.choice, choices))
+    if reward.branch is not None:
+        parts.append(reduce_rows(np.add, probability * rationals(reward.branch, branches), offsets))
+    expected = sum(parts[1:], parts[0]) if parts else np.full(len(choices), rational(0), object)
+    return expected, probability

@@ -1,0 +1,101 @@
+"""Writes an answer down as a certificate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from mdplp import kernels
+from mdplp.certificate.document import Certificate, Claim, encoded
+from mdplp.graph.attractors import attract, new_search
+from mdplp.model.arena import MAX, MIN, Array, lengths, reduce_rows, rows_of
+from mdplp.model.objectives import Discounted, MeanPayoff, RewardToReach
+from mdplp.model.question import Question
+from mdplp.model.rationals import rational
+from mdplp.solvers.horizon import stages
+from mdplp.solvers.payoffs import equations_of
+from mdplp.solvers.proof import Side
+from mdplp.solvers.routes import Answer
+from mdplp.solvers.vectorised import Operator
+
+
+def certificate_of(question: Question, answer: Answer) -> Certificate:
+    """The answer's bounds and strategies, with ranks that show their progress."""
+    names = [str(name) for name in question.game.vertices]
+    with kernels.workload(len(question.game.probability)):
+        if answer.plan is not None:
+            return Certificate(names, *_steps(question, answer))
+        lower = _claim(question, answer, answer.lower, MAX)
+        return Certificate(names, [lower], [_claim(question, answer, answer.upper, MIN)])
+
+
+def _numbers(array: Array) -> list[float | str]:
+    return [encoded(number) for number in array.tolist()]
+
+
+def _moves(question: Question, player: int, offsets: Array) -> list[int]:
+    return (offsets[: len(question.owner)] * (question.owner == player)).tolist()
+
+
+def _steps(question: Question, answer: Answer) -> tuple[list[Claim], list[Claim]]:
+    """The bounds of each step are computed again, as a solve keeps only the last."""
+    assert answer.plan is not None
+    size, horizon = len(question.owner), len(answer.offsets)
+    claims: tuple[list[Claim], list[Claim]] = [], []
+    for left, stage in enumerate(stages(equations_of(question), horizon, answer.plan.is_exact)):
+        for side, player, values in zip(claims, (MAX, MIN), stage[:2], strict=True):
+            moves = _moves(question, player, answer.offsets[-left]) if left else []
+            side.append(Claim(_numbers(values[:size]), moves))
+    return claims[0][::-1], claims[1][::-1]
+
+
+def _claim(question: Question, answer: Answer, side: Side, player: int) -> Claim:
+    size, sign = len(question.owner), 1 if player == MAX else -1
+    claim = Claim(_numbers(side.values), _moves(question, player, answer.offsets))
+    for vertex, value in (side.precise or {}).items():
+        if vertex < size:
+            claim.values[vertex] = encoded(value)
+    if side.bias is not None:
+        claim.bias = _numbers(side.bias)
+    if isinstance(question.objective, Discounted | MeanPayoff):
+        return claim
+    rank = _ranks(question, answer, side, player)
+    if answer.infinite is not None and answer.infinite.sign == sign:
+        proof = answer.infinite.proof
+        members = proof.members[:size]
+        claim.layer = (proof.layer[:size] * members).tolist()
+        rank = np.where(members, proof.rank[:size], rank)
+    claim.rank = rank.tolist() if rank.any() else []
+    return claim
+
+
+def _ranks(question: Question, answer: Answer, side: Side, player: int) -> Array:
+    """The attractor, by the allowed choices, to those that need make no progress."""
+    equations, size = equations_of(question), len(question.owner)
+    system, sign = equations.system, 1 if player == MAX else -1
+    source, padding = rows_of(system.choice_start), len(system.owner) - size
+    x = np.append(side.values, np.zeros(padding, int))
+    infinite = (x == np.inf) | (x == -np.inf)
+    x[infinite] = 0
+    offsets = np.append(answer.offsets, np.zeros(padding, int))
+    own = (system.owner == player) & (lengths(system.choice_start) > 1)
+    exempt = own[source] & (np.arange(len(source)) != (system.choice_start[:-1] + offsets)[source])
+    if isinstance(question.objective, RewardToReach):
+        exempt |= player == MAX
+    else:
+        pays: Any = np.zeros(len(source), bool) if equations.is_probability else system.reward != 0
+        positive = sign * x > 0
+        for vertex, value in (side.precise or {}).items():
+            positive[vertex] = sign * value > 0
+        exempt |= ~pays & ~positive[source]
+        exempt |= reduce_rows(np.maximum, infinite[system.successor], system.branch_start)
+        if x.dtype == object:
+            operator = Operator(equations, exact=True)
+            exempt |= operator.reward + operator.expected(x + rational(0)) != x[source]
+        else:
+            # The check in doubles lets a choice that pays pass only if it is strict.
+            exempt |= pays
+    search = new_search(system.arena, np.zeros(len(x), bool))
+    reached = attract(equations.predecessors, search, equations.given | infinite, exempt)
+    return (reached.rank * reached.members)[:size]

@@ -1,0 +1,150 @@
+"""Takes each payoff to the solvers that it needs, and brings the answer back to the game."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mdplp.model.arena import NONE, Array
+from mdplp.model.objectives import MeanPayoff, RewardToReach, TotalReward
+from mdplp.model.question import Question
+from mdplp.solvers import mean_methods
+from mdplp.solvers.duel import Duel
+from mdplp.solvers.equations import Equations, renumbered
+from mdplp.solvers.gains import best_gain, common_signs
+from mdplp.solvers.horizon import Plan, plan_of
+from mdplp.solvers.idling import IdlingReply, with_idling
+from mdplp.solvers.methods import METHODS, Method, Options, Stats, check_method, run_method
+from mdplp.solvers.payoffs import equations_of, with_gains
+from mdplp.solvers.proof import Prover, Side
+from mdplp.solvers.totals import Infinite, reward_to_reach, total_reward
+from mdplp.solvers.watch import Watch
+
+MEAN_METHODS = {
+    "auto": METHODS["auto"],
+    "lp": Method(mean_methods.primal_lp, solves_games=False),
+    "dual-lp": Method(mean_methods.dual_lp, solves_games=False),
+    "value-iteration": Method(mean_methods.relative_value_iteration, solves_games=False, sweeps=1),
+    "policy-iteration": Method(mean_methods.policy_iteration, solves_games=False),
+    "hoffman-karp": Method(mean_methods.strategy_improvement, solves_games=True),
+}
+IDLING_METHODS = {
+    name: Method(with_idling(method.steps), False, method.sweeps) if method.steps else method
+    for name, method in METHODS.items()
+} | {"hoffman-karp": Method(partial(mean_methods.strategy_improvement, is_mean=False), True)}
+HORIZON_METHODS = {"auto": METHODS["auto"], "value-iteration": METHODS["auto"]}
+
+
+class Answer(NamedTuple):
+    """Arrays over the game's own vertices and choices, in its own signs.
+
+    `offsets` has the place of each vertex's move among its choices; with a horizon, there is a row
+    of them for each step.
+    """
+
+    lower: Side
+    values: Array
+    upper: Side
+    offsets: Array
+    stats: Stats
+    flows: Array | None = None
+    infinite: Infinite | None = None
+    plan: Plan | None = None
+
+
+class Route:
+    """One solve. Until it ends, `best_bounds` has what is proved so far."""
+
+    def __init__(self, question: Question, options: Options, watch: Watch) -> None:
+        self._question, self._options, self._watch = question, options, watch
+        self._equations = equations_of(question)
+        self._prover: Prover | Duel | None = None
+        self._infinite: Infinite | None = None
+
+    def solve(self) -> Answer:
+        """The proved answer; raises `Unfinished` if there is none."""
+        if self._question.horizon is not None:
+            return self._plan(self._question.horizon)
+        self._prover, methods = self._choose()
+        equations, options = self._prover.equations, self._options
+        method = check_method(equations, methods, options)
+        proved, stats, flows = run_method(self._prover, method, options)
+        lower, upper = proved.lower, proved.upper
+        if equations.sign < 0:
+            lower, upper = upper.negated(), lower.negated()
+        values = proved.values if equations.sign > 0 else 0 - proved.values
+        return Answer(
+            lower._replace(values=self._on_game(lower.values)),
+            self._on_game(values),
+            upper._replace(values=self._on_game(upper.values)),
+            self._offsets(equations, proved.strategy),
+            stats,
+            None if flows is None else self._flows(equations, flows),
+            self._infinite,
+        )
+
+    def best_bounds(self) -> tuple[Array, Array]:
+        """The lower and upper bounds that are proved so far."""
+        equations = self._equations if self._prover is None else self._prover.equations
+        if self._prover is None:
+            top = np.inf if isinstance(self._question.objective, RewardToReach) else equations.top
+            lower, upper = (
+                np.full(len(equations.given), limit) for limit in (equations.bottom, top)
+            )
+        else:
+            lower, upper = self._prover.lower.copy(), self._prover.upper.copy()
+        if equations.sign < 0:
+            lower, upper = 0 - upper, 0 - lower
+        return self._on_game(lower), self._on_game(upper)
+
+    def _choose(self) -> tuple[Prover | Duel, Mapping[str, Method]]:
+        question, equations, watch = self._question, self._equations, self._watch
+        tolerance = self._options.tolerance
+        if isinstance(question.objective, MeanPayoff):
+            return Duel(equations, best_gain, tolerance, watch), MEAN_METHODS
+        if isinstance(question.objective, RewardToReach):
+            total = reward_to_reach(equations, question.target)
+        elif isinstance(question.objective, TotalReward):
+            total = total_reward(equations, partial(common_signs, watch=watch))
+        else:
+            return Prover(with_gains(equations), tolerance, watch), METHODS
+        self._infinite = total.infinite
+        if total.signs is None:
+            return Prover(total.equations, tolerance, watch), METHODS
+        return Duel(total.equations, IdlingReply(total.signs), tolerance, watch), IDLING_METHODS
+
+    def _plan(self, horizon: int) -> Answer:
+        options, started = self._options, self._watch.seconds
+        check_method(self._equations, HORIZON_METHODS, options)
+        tolerance = 0 if options.exact else options.tolerance
+        plan = plan_of(self._equations, horizon, tolerance, self._watch)
+        stats = Stats(options.method, horizon, 0.0, self._watch.seconds - started)
+        lower, values, upper = map(self._on_game, plan[:3])
+        return Answer(Side(lower), values, Side(upper), plan.offsets, stats, plan=plan)
+
+    def _on_game(self, values: Array) -> Array:
+        values = values[: len(self._question.owner)]
+        if self._infinite is None:
+            return values
+        return np.where(
+            self._infinite.proof.members[: len(values)], self._infinite.sign * np.inf, values
+        )
+
+    def _offsets(self, equations: Equations, strategy: Array) -> Array:
+        first = self._question.game.tables.arena.choice_start[:-1]
+        strategy, source = strategy[: len(first)], equations.source
+        if source.origin is not None:
+            strategy = renumbered(strategy, source.origin)
+        if self._infinite is not None:
+            earning = self._infinite.proof.strategy[: len(first)]
+            strategy = np.where(earning == NONE, strategy, earning)
+        return np.where(strategy < source.own_choices, strategy - first, 0)
+
+    def _flows(self, equations: Equations, flows: Array) -> Array:
+        source = equations.source
+        by_origin = np.zeros(source.own_choices + len(source.added))
+        by_origin[source.in_game(np.arange(len(flows)))] = flows
+        return by_origin

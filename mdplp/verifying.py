@@ -1,0 +1,29 @@
+"""`verify`: check a certificate against a model and an objective."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from mdplp.certificate.checker import check
+from mdplp.certificate.document import Certificate
+from mdplp.errors import InvalidCertificate
+from mdplp.io.graphs import as_game
+from mdplp.model.game import Game
+from mdplp.model.objectives import Objective
+from mdplp.model.question import question_of
+
+
+def verify(
+    game: Game | Any, objective: Objective | None, certificate: Certificate | str | os.PathLike[str]
+) -> None:
+    """Check a certificate, or the file of one, in exact arithmetic and without solving anything.
+
+    Raises `InvalidCertificate`, which names the vertex and the condition, unless the certificate's
+    strategies secure its bounds. An objective of None is the one that the game's file states.
+    """
+    if isinstance(certificate, str | os.PathLike):
+        certificate = Certificate.load(certificate)
+    if not isinstance(certificate, Certificate):
+        raise InvalidCertificate("expected solution.certificate, or the path of a saved one")
+    check(question_of(as_game(game), objective), certificate)
