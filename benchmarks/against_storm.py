@@ -1,4 +1,4 @@
-"""mdplp against Storm's default engine, which is sound at 1e-6, on the corpus's large MDPs."""
+"""mdplp against Storm on the corpus's MDPs: its default, sound at 1e-6, and its exact mode."""
 
 import json
 from fractions import Fraction
@@ -9,33 +9,54 @@ from timing import Report, side_by_side
 
 import mdplp
 
-
-def objective_of(game, case):
-    avoid = game.labels[case["avoid"]] if "avoid" in case else ()
-    return mdplp.Reach(game.labels[case["target"]], avoid, minimize=case["minimize"])
+EXACT_MODELS = "consensus-2-2", "consensus-4-4", "csma-3-2", "wlan-2"
 
 
-def run(options):
+def solve_case(case, exact, game):
+    target, minimize = game.labels[case["target"]], case["minimize"]
+    if case["objective"] == "Reach":
+        avoid = game.labels[case["avoid"]] if "avoid" in case else ()
+        objective = mdplp.Reach(target, avoid, minimize=minimize)
+    else:
+        objective = mdplp.RewardToReach(target, reward=case["reward"], minimize=minimize)
+    return mdplp.solve(game, objective, exact=exact)
+
+
+def compare(options, title, is_wanted, exact=False):
     import stormpy
 
     stormpy.developer.set_log_level(stormpy.developer.LogLevel.ERR)
+    reading = stormpy.io.UmbImportOptions()
+    if exact:
+        reading.value_type = stormpy.io.UmbImportValueType.RATIONAL
     folder = options.corpus / "mdp"
-    report = Report("Storm", "case", "states", "Storm (s)", "mdplp (s)")
-    for case in json.loads((folder / "index.json").read_text()):
-        if case["objective"] != "Reach" or case["states"] < 200_000:
-            continue
+    report = Report(title, "case", "states", "Storm (s)", "mdplp (s)")
+    for case in filter(is_wanted, json.loads((folder / "index.json").read_text())):
         path, formula = folder / case["file"], stormpy.parse_property(case["storm_property"])
         storm = (
-            partial(stormpy.build_model_from_umb, str(path)),
+            partial(stormpy.build_model_from_umb, str(path), options=reading),
             partial(stormpy.model_checking, property=formula),
         )
-        ours = (
-            partial(mdplp.read, path),
-            lambda game, case=case: mdplp.solve(game, objective_of(game, case)),
-        )
+        ours = partial(mdplp.read, path), partial(solve_case, case, exact)
         (theirs, result), (seconds, solution) = side_by_side([storm, ours], options.repeats)
         start = solution.game.start
         assert solution.lower[start] <= Fraction(case["value"]) <= solution.upper[start]
-        np.testing.assert_allclose(result.get_value_vector(), solution.values, rtol=3e-6)
+        if exact:
+            assert Fraction(str(result.get_value(start))) == solution.value
+        else:
+            np.testing.assert_allclose(result.get_value_vector(), solution.values, rtol=3e-6)
         report.row(theirs / seconds, case["name"], f"{case['states']:,}", theirs, seconds)
     report.close()
+
+
+def run(options):
+    for objective in "Reach", "RewardToReach":
+        compare(
+            options,
+            f"Storm: {objective}",
+            lambda case, kind=objective: case["objective"] == kind and case["states"] >= 200_000,
+        )
+
+
+def run_exact(options):
+    compare(options, "Storm: exact", lambda case: case["name"].startswith(EXACT_MODELS), exact=True)

@@ -14,6 +14,7 @@ import mdplp
 # Each suite with the package that it needs.
 SUITES = {
     "storm": (against_storm.run, "stormpy"),
+    "exact": (against_storm.run_exact, "stormpy"),
     "quantecon": (against_quantecon.run, "quantecon"),
     "start-up": (start_up.run, "mdplp"),
 }

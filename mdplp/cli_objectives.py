@@ -53,8 +53,8 @@ def objective_of(game: Game, options: dict[str, Any]) -> Objective:
         and kind is not RewardToReach
     ):
         raise ModelError("this model's only player is 'min': leave out --maximize")
-    if game.objective is not None and type(game.objective) is kind:
-        stated: Objective = game.objective
+    stated: Any = game.objective
+    if type(stated) is kind:
         return replace(stated, **changes)
     if kind is RewardToReach and "minimize" not in changes:
         raise ModelError("--reward-to-reach needs --minimize or --maximize")

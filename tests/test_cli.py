@@ -44,6 +44,10 @@ def test_json(run):
         ([TEN, "--minimize"], 10 / 17),
         ([GAMES / "two_states.toml", "--discount", "9/10"], 1),
         ([TOYMAKER, "--reach", "unsuccessful", "--minimize"], 1),
+        ([TOYMAKER, "--mean-payoff"], 2),
+        ([TOYMAKER, "--total-reward", "--horizon", "2"], 8.2),
+        ([TOYMAKER, "--total-reward", "--until", "unsuccessful"], 20),
+        ([TOYMAKER, "--reward-to-reach", "unsuccessful", "--minimize"], 12),
     ],
 )
 def test_options_override_the_files_objective(run, arguments, value):
@@ -60,6 +64,11 @@ def test_options_override_the_files_objective(run, arguments, value):
         ([TEN, "--tolerance", "small"], "tolerance"),
         ([TOYMAKER, "--discount", "1"], "below 1"),
         ([TOYMAKER, "--avoid", "successful"], "--avoid goes with --reach"),
+        ([TOYMAKER, "--mean-payoff", "--horizon", "3"], "--horizon goes with --reach, --discount"),
+        ([TOYMAKER, "--reward-to-reach", "unsuccessful"], "needs --minimize or --maximize"),
+        ([TOYMAKER, "--horizon", "-1"], "whole number of moves"),
+        ([TOYMAKER, "--horizon", "9" * 30], "the horizon may be up to"),
+        ([TOYMAKER, "--certificate", TOYMAKER], "overwrite the model"),
     ],
 )
 def test_bad_input_exits_with_2(run, arguments, message):
@@ -82,3 +91,23 @@ def test_names_stay_text_and_a_long_table_is_cut(run, tmp_path):
     assert "[b]\\x1b[2J" in output
     assert "62 more vertices" in output
     assert output.endswith("value at the start, 99: 1\n")
+
+
+def test_fractions_infinities_and_steps_in_json(run, tmp_path):
+    assert "16/35" in run("solve", TEN, "--exact")[1]
+    assert json.loads(run("solve", TEN, "--exact", "--json")[1])["lower"]["c"] == "13/35"
+    path = tmp_path / "loop.toml"
+    path.write_text('start = "s"\n[max]\ns = ["s"]\n[reward]\ns = 1')
+    assert json.loads(run("solve", path, "--total-reward", "--json")[1])["value"] == "inf"
+    result = json.loads(run("solve", path, "--total-reward", "--horizon", "2", "--json")[1])
+    assert result["strategy"] == [{"s": "s"}] * 2
+
+
+def test_certificates(run, tmp_path):
+    path = tmp_path / "proof.json"
+    assert run("solve", TEN, "--exact", "--certificate", path)[0] == 0
+    code, output, _ = run("verify", TEN, path)
+    assert (code, "[16/35, 16/35]" in output) == (0, True)
+    code, _, errors = run("verify", TEN, path, "--reach", "lose")
+    assert (code, "lower bound fails at vertex" in errors) == (1, True)
+    assert run("verify", TEN, tmp_path / "absent.json")[0] == 2

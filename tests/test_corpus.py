@@ -17,7 +17,6 @@ CASES = [
     for index in (CORPUS / "mdp" / "index.json", CORPUS / "games" / "index.json")
     if index.exists()
     for case in json.loads(index.read_text())
-    if case["objective"] == "Reach"
 ]
 
 pytestmark = pytest.mark.skipif(not CASES, reason="the corpus of real models is not here")
@@ -30,8 +29,12 @@ def read(path, maximizers):
 
 def problem(case):
     game = read(case["path"], tuple(case["maximizers"]) if "maximizers" in case else None)
-    avoid = game.labels[case["avoid"]] if "avoid" in case else ()
-    return game, mdplp.Reach(game.labels[case["target"]], avoid, minimize=case.get("minimize", 0))
+    target, options = game.labels[case["target"]], {"minimize": case.get("minimize", False)}
+    if case["objective"] != "Reach":
+        return game, getattr(mdplp, case["objective"])(target, reward=case["reward"], **options)
+    return game, mdplp.Reach(
+        target, game.labels[case["avoid"]] if "avoid" in case else (), **options
+    )
 
 
 def assert_encloses(bounds, game, case):
@@ -45,16 +48,24 @@ def assert_encloses(bounds, game, case):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_auto(case):
     game, objective = problem(case)
-    try:
-        solution = mdplp.solve(game, objective)
-    except mdplp.NotConverged as error:
-        if not case["name"].startswith(("haddad-monmege", "hm_")):
-            raise
-        assert_encloses(error, game, case)
-        return
+    solution = mdplp.solve(game, objective)
     assert_encloses(solution, game, case)
-    width = np.asarray(solution.upper) - np.asarray(solution.lower)
-    assert (width <= 2e-6 * np.maximum(solution.values, 1e-290)).all()
+    lower, values, upper = map(np.asarray, (solution.lower, solution.values, solution.upper))
+    assert (upper <= lower + 2e-6 * np.maximum(values, 1e-290)).all()
+    if case["states"] < 40_000:
+        mdplp.verify(game, objective, solution.certificate)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [case for case in CASES if "." not in case["value"] and case["states"] < 50_000],
+    ids=lambda case: case["name"],
+)
+def test_exact(case):
+    game, objective = problem(case)
+    solution = mdplp.solve(game, objective, exact=True)
+    assert solution.value == Fraction(case["value"])
+    mdplp.verify(game, objective, solution.certificate)
 
 
 @pytest.mark.parametrize(
@@ -72,4 +83,6 @@ def test_named_methods(case):
     for options in runs:
         solution = mdplp.solve(game, objective, **options)
         assert_encloses(solution, game, case)
-        assert solution.stats.raw_error < 1e-5
+        assert solution.stats.raw_error < 1e-5 * max(
+            1, *filter(np.isfinite, solution.values.values())
+        )

@@ -119,3 +119,52 @@ def test_a_sparse_ring_of_a_million_states():
     P = matrix(np.roll(np.arange(size), -1)[:, None], [1.0], size)
     game = mdplp.from_state_action_pairs(P, np.ones(size), np.arange(size))
     assert_encloses(mdplp.solve(game, mdplp.Discounted(0.5)), np.full(size, 2.0), 0)
+
+
+@pytest.mark.parametrize("seed", range(42))
+def test_games_too_large_for_brute_force_have_valid_certificates(seed):
+    rng = np.random.default_rng(seed)
+    size, reach = 300, rng.choice([2, 5, 300])
+    states = np.repeat(np.arange(size), 2)
+    successors = (states[:, None] + rng.integers(-reach, reach + 1, (2 * size, 3))) % (size + 1)
+    sure = rng.random(2 * size) < 0.4
+    successors[sure] = successors[sure, :1]
+    successors[rng.random(2 * size) < 0.03, 0] = size
+    R = rng.integers(1, 4, 2 * size) * (rng.random(2 * size) < rng.choice([0.05, 1]))
+    if seed % 7 > 4:
+        R = np.where((successors == size).any(axis=1), rng.integers(-3, 4, 2 * size), 0)
+    player = 1 + (rng.random(size + 1) < rng.choice([0, 0.4]))
+    P = matrix(successors, rng.choice([1, 2, 5], successors.shape), size + 1)
+    game = mdplp.from_state_action_pairs(P, R, states, player=player, normalize=True)
+    some, direction = rng.random(size + 1), {"minimize": bool(rng.random() < 0.5)}
+    objective = [
+        mdplp.Reach(some < 0.03, some > 0.97, **direction),
+        mdplp.Discounted(0.9999999, **direction),
+        mdplp.TotalReward(some < 0.05, **direction),
+        mdplp.RewardToReach(np.append(some[:-1] < 0.05, True), **direction),
+        mdplp.MeanPayoff(**direction),
+        mdplp.TotalReward(**direction),
+        mdplp.Discounted(0.9, horizon=20, **direction),
+    ][seed % 7]
+    solution, exact = (mdplp.solve(game, objective, exact=exact) for exact in (False, True))
+    for answer in solution, exact:
+        mdplp.verify(game, objective, answer.certificate)
+    assert all(solution.lower[v] <= x <= solution.upper[v] for v, x in exact.values.items())
+    assert np.asarray(solution.values) == pytest.approx(np.asarray(exact.values, float), 1e-6, 1e-6)
+
+
+def test_only_the_stiff_component_gets_more_digits():
+    """A long walk leads into a cycle that is left with probability 3e-20."""
+    size = 30_000
+    walk, _, states = walk_pairs(size, 0.6)
+    walk.resize(size, size + 3)
+    rest = [size - 1, size, size + 1, size + 2]
+    cycle = sparse.csr_array(
+        ([1, 1, 1e-20, 2e-20], ([0, 1, 1, 1], [size, *np.array(rest)[[0, 2, 3]]]))
+    )
+    P = sparse.vstack([walk[:-1], cycle])
+    game = mdplp.from_state_action_pairs(P, None, np.append(states, size))
+    solution = mdplp.solve(game, mdplp.Reach(size + 1, avoid=0))
+    assert solution.values[1] == pytest.approx(1 / 9)
+    [claim] = solution.certificate.lower
+    assert [v for v, x in enumerate(claim.values) if isinstance(x, str)] == rest[:2]

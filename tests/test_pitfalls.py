@@ -10,7 +10,7 @@ from textbook import add_action
 from toys import METHODS
 
 import mdplp
-from mdplp import Discounted, Reach, from_state_action_pairs
+from mdplp import Discounted, MeanPayoff, Reach, RewardToReach, TotalReward, from_state_action_pairs
 
 
 @pytest.fixture(params=METHODS)
@@ -53,7 +53,7 @@ def slow_or_quick(e):
     return mdp(s={"slow": slow, "quick": quick}, u={"back": {"s": 1}})
 
 
-@pytest.mark.parametrize("e", [1e-7, 1e-8])
+@pytest.mark.parametrize("e", [1e-7, 1e-8, 1e-10])
 @pytest.mark.parametrize("method", ["auto", "lp", "dual-lp", "policy-iteration", "hoffman-karp"])
 def test_small_steps_are_not_taken_for_convergence(method, e):
     solution = mdplp.solve(slow_or_quick(e), Reach("goal"), method=method)
@@ -135,3 +135,78 @@ def test_a_probability_below_the_range_of_doubles_is_still_an_edge():
     solution = mdplp.solve(mdp(s={"go": {"goal": tiny, "trap": 1 - tiny}}), Reach("goal"))
     assert solution.lower["s"] <= tiny <= solution.upper["s"] < 1e-296
     assert solution.value > 0
+
+
+def test_an_infinite_value_needs_the_strategy_that_earns_it(solve):
+    u = {"back": (1, {"s": 1}), "stay": (1, {"u": 1})}
+    game = mdp(s={"a": (1, {"u": 0.5, "goal": 0.5})}, u=u)
+    for objective in TotalReward(), RewardToReach("goal", minimize=False):
+        solution = solve(game, objective)
+        assert (solution.value, solution.lower["s"], solution.policy["u"]) == (
+            np.inf,
+            np.inf,
+            "stay",
+        )
+
+
+def test_negative_rewards_are_not_clipped(solve):
+    game = mdp(s={"a": (-1, {"u": 0.5, "goal": 0.5})}, u={"a": (-1, {"s": 1})})
+    for objective in TotalReward(), RewardToReach("goal", minimize=True):
+        assert dict(solve(game, objective).values) == approx({"s": -3, "u": -4, "goal": 0})
+
+
+@pytest.mark.parametrize("method", ["auto", "lp", "dual-lp", "value-iteration", "policy-iteration"])
+def test_periodic_and_multichain_averages(method):
+    game = from_state_action_pairs(np.eye(4)[[1, 0, 2, 3]], [0, 2, 1, 3], range(4))
+    assert np.asarray(mdplp.solve(game, MeanPayoff(), method=method).values).tolist() == [
+        1,
+        1,
+        1,
+        3,
+    ]
+
+
+def test_free_loops_in_a_shortest_path(solve):
+    game = mdp(s={"idle": (0, {"s": 1}), "go": (5, {"goal": 1})})
+    path, total = (
+        solve(game, kind("goal", minimize=True)) for kind in (RewardToReach, TotalReward)
+    )
+    assert (path.value, path.policy["s"], total.value, total.policy["s"]) == (5, "go", 0, "idle")
+
+
+def test_a_stored_zero_is_no_edge(solve):
+    game = mdp(s={"a": (1, {"s": 0.5, "goal": 0.5, "trap": 0.0})})
+    assert solve(game, RewardToReach("goal", minimize=True)).value == approx(2)
+
+
+def test_a_first_policy_that_never_ends(solve):
+    game = mdp(s={"stay": (-1, {"s": 1}), "move": (-1, {"s": 0.5, "goal": 0.5})})
+    solution = solve(game, TotalReward())
+    assert (solution.value, solution.policy["s"]) == (approx(-2), "move")
+
+
+@pytest.mark.parametrize(
+    ("back", "objective", "reason"),
+    [
+        (-1, TotalReward(), "has rewards of both signs"),
+        (0, TotalReward(), "pays for ever"),
+        (-2, RewardToReach("goal", minimize=True), "has a negative reward"),
+    ],
+)
+def test_sums_that_are_not_well_defined_name_the_cycle(back, objective, reason):
+    game = mdp(s={"on": (1, {"u": 1}), "off": (-3, {"goal": 1})}, u={"back": (back, {"s": 1})})
+    with pytest.raises(mdplp.ModelError, match=f"cycle through '[su]', '[su]', which {reason}"):
+        mdplp.solve(game, objective)
+
+
+def test_a_cycle_of_both_signs_that_loses_on_average_is_well_defined(solve):
+    game = mdp(s={"on": (1, {"u": 1}), "off": (-3, {"goal": 1})}, u={"back": (-2, {"s": 1})})
+    assert dict(solve(game, TotalReward()).values) == approx({"s": -3, "u": -5, "goal": 0})
+
+
+def test_a_terminal_in_until_would_not_pay():
+    graph = nx.DiGraph([("s", "end")])
+    graph.add_node("end", reward=1)
+    assert mdplp.solve(graph, TotalReward()).values["s"] == 1
+    with pytest.raises(mdplp.ModelError, match="'end' is terminal and has a reward"):
+        mdplp.solve(graph, TotalReward("end"))

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from pytest import approx
-from textbook import GAMES, cliff, gambler, grid_world, student
+from textbook import GAMES, cliff, four_by_three, gambler, grid_world, student
 from toys import GAME_METHODS, METHODS
 
 import mdplp
@@ -78,3 +78,86 @@ def test_each_game_file_gives_the_answer_that_it_states(path):
         solution = mdplp.solve(game, **options)
         assert solution.lower[game.start] <= answer <= solution.upper[game.start]
         assert solution.value == approx(float(answer), 1e-13)
+
+
+def test_russell_and_norvig(options):
+    solution = mdplp.solve(four_by_three(), mdplp.TotalReward(), **options)
+    expected = {
+        (1, 3): (0.811558, "right"),
+        (2, 3): (0.867808, "right"),
+        (3, 3): (0.917808, "right"),
+        (1, 2): (0.761558, "up"),
+        (3, 2): (0.660274, "up"),
+        (1, 1): (0.705308, "up"),
+        (2, 1): (0.655308, "left"),
+        (3, 1): (0.611416, "left"),
+        (4, 1): (0.387925, "left"),
+    }
+    for cell, (value, move) in expected.items():
+        assert (solution.values[cell], solution.policy[cell]) == (approx(value, abs=5e-7), move)
+    exact = mdplp.solve(four_by_three(), mdplp.TotalReward(), exact=True, **options)
+    assert exact.value == Fraction(4119, 5840)
+
+
+@pytest.mark.parametrize("method", [name for name in METHODS if "modified" not in name])
+@pytest.mark.parametrize(
+    ("name", "gain", "policy"),
+    [
+        ("toymaker", "2", ["advertise", "research"]),
+        ("taxicab", "1588/119", ["stand"] * 3),
+        ("inventory", "97/44", ["three", "none", "none", "none"]),
+    ],
+)
+def test_gains(name, gain, policy, method):
+    game = mdplp.read(GAMES / f"{name}.toml")
+    solution = mdplp.solve(game, mdplp.MeanPayoff(), **METHODS[method])
+    assert np.asarray(solution.values) == approx(float(Fraction(gain)), 1e-14)
+    assert list(solution.policy.values()) == policy
+    exact = mdplp.solve(game, mdplp.MeanPayoff(), exact=True, **METHODS[method])
+    assert set(exact.values.values()) == {Fraction(gain)}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("toymaker", "2020/91 160/13"),
+        ("taxicab", "1459720/11999 1623540/11999 1473920/11999"),
+        ("inventory", "74405/4244 92185/4244 107985/4244 116845/4244"),
+        ("forest", "26.244 29.484 33.484"),
+    ],
+)
+def test_exact_discounted_values(name, values, options):
+    solution = mdplp.solve(mdplp.read(GAMES / f"{name}.toml"), exact=True, **options)
+    assert list(solution.values.values()) == [Fraction(value) for value in values.split()]
+    assert solution.lower == solution.upper
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(
+    ("name", "horizon", "values", "moves"),
+    [
+        ("toymaker", 1, "6 -3", "wait"),
+        ("toymaker", 2, "8.2 -1.7", "advertise wait"),
+        ("toymaker", 3, "10.22 0.23", "advertise advertise wait"),
+        ("toymaker", 4, "12.222 2.223", "advertise advertise advertise wait"),
+        ("inventory", 1, "0 5 6 5", "none"),
+        ("inventory", 2, "2 25/4 10 21/2", "two none"),
+        ("inventory", 3, "67/16 129/16 194/16 227/16", "three two none"),
+    ],
+)
+def test_horizons(name, horizon, values, moves, exact):
+    game = mdplp.read(GAMES / f"{name}.toml")
+    solution = mdplp.solve(game, mdplp.TotalReward(horizon=horizon), exact=exact)
+    expected = [Fraction(value) for value in values.split()]
+    assert list(solution.values.values()) == (expected if exact else approx(expected, 1e-13))
+    assert [strategy[game.start] for strategy in solution.strategy] == moves.split()
+    assert max(solution.q_values(game.start).values()) == approx(expected[0])
+
+
+def test_all_moves_that_preserve_the_value():
+    solution = mdplp.solve(gambler(), mdplp.Reach(100), exact=True)
+    assert [solution.values[s] for s in (25, 50, 75)] == [Fraction(n, 25) for n in (4, 10, 16)]
+    moves = {capital: solution.preserving_moves(capital) for capital in (50, 51, 64)}
+    assert moves == {50: [0, 50], 51: [0, 1, 49], 64: [0, 11, 14, 36]}
+    tie = mdplp.solve(mdplp.read(GAMES / "two_states.toml"), mdplp.Discounted("10/11"), exact=True)
+    assert (tie.values, tie.preserving_moves("s1")) == ({"s1": 0, "s2": -11}, ["patient", "greedy"])

@@ -59,3 +59,19 @@ def gambler():
         P[row, capital + stake] += 0.4
         P[row, capital - stake] += 0.6
     return mdplp.from_state_action_pairs(P, None, [capital for capital, _ in pairs])
+
+
+def four_by_three():
+    """Russell and Norvig's world, with cells (x, y) from (1, 1) at the bottom left."""
+    cells = {(x, y) for x in range(1, 5) for y in range(1, 4)} - {(2, 2)}
+    graph = nx.MultiDiGraph(start=(1, 1))
+    graph.add_nodes_from(sorted(cells), reward=-0.04)
+    graph.add_nodes_from([((4, 3), {"reward": 1}), ((4, 2), {"reward": -1})])
+    for x, y in sorted(cells - {(4, 3), (4, 2)}):
+        for action, (down, right) in DIRECTIONS.items():
+            steps = [(right, -down, 0.8), (down, right, 0.1), (-down, -right, 0.1)]
+            ends = [((x + dx, y + dy), p) for dx, dy, p in steps]
+            add_action(
+                graph, (x, y), action, [(to if to in cells else (x, y), p, 0) for to, p in ends]
+            )
+    return mdplp.from_networkx(graph)

@@ -89,14 +89,9 @@ def _exact_failures(equations: Equations, bound: Bound, vertices: Array, trivial
     reward[choices], probability[branches] = source.exact(choices)
     x[read] = [rational(value) for value in bound.values[read].tolist()]
     rounded, x[vertices] = x[vertices], list(bound.precise.values())
-    numbers: Any = (
-        probability,
-        reward,
-        reward,
-        rational(source.discount),
-        rational(1 - source.discount),
-    )
-    exact, claim = System(*system.arena, *numbers, 0, 0, 0), bound._replace(values=x)
+    discount = rational(source.discount)
+    exact = System(*system.arena, probability, reward, reward, discount, 1 - discount, 0, 0, 0)
+    claim = bound._replace(values=x)
     limit = rational(trivial) if np.isfinite(trivial) else None
     failing = [not _holds_at.interpreted(exact, claim, limit, v) for v in vertices.tolist()]
     return np.array(failing) | (bound.side * (rounded - x[vertices]) < 0)

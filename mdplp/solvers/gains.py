@@ -30,7 +30,8 @@ from mdplp.solvers.sweeps import UNDAMPED, Estimate
 from mdplp.solvers.vectorised import Operator
 from mdplp.solvers.watch import Watch
 
-STOPS = 1e-3, 1e-6, 1e-9, 1e-12, 1e-15
+# A higher discount magnifies the error of the guess, which a second round at it takes out again.
+STOPS = 1e-3, 1e-6, 1e-9, 1e-9, 1e-12, 1e-12, 1e-15, 1e-15
 
 
 class Gains(NamedTuple):
@@ -82,8 +83,9 @@ def component_gains(
     estimate = Estimate(np.zeros(size), inner.first_choices())
     component = np.where(leader == NONE, np.arange(size), leader)
     source = rows_of(system.choice_start)
-    guess, allowed = np.zeros(size), tolerance * inner.floor
-    least, most, is_open = guess, guess, ~inner.given
+    guess, scale = np.zeros(size), inner.floor
+    aim = min(tolerance, 1e-12) if len(system.successor) <= TEXTBOOK_SIZE else tolerance
+    is_open = ~inner.given
     for stop in STOPS:
         watch.begin("finding the gain of each end component", size)
         centred = system.reward - guess[source]
@@ -91,23 +93,24 @@ def component_gains(
         shifted = shifted.discounted(1 - Fraction(stop))
         damping = damping_of(shifted, UNDAMPED, 2 * FINEST_RATE)
         # The discount itself blurs the gain by about `stop` times the spread of the rewards.
-        blur = max(allowed, stop * np.abs(centred).max(initial=0))
+        blur = max(aim * scale, stop * np.abs(centred).max(initial=0))
         damping = damping._replace(floor=blur / 8 / damping.rate)
         active = Estimate(estimate.x, np.where(is_open, estimate.strategy, INDEX(NONE)))
         settle(shifted.system, np.array([0, size]), damping, Rules(MAX), active, watch)
         np.copyto(estimate.strategy, active.strategy, where=is_open)
-        estimate.x[:] -= estimate.x[component] * is_open
+        offset = estimate.x[component] * is_open
+        guess, estimate.x[:] = guess + stop * offset, estimate.x - offset
         least, most = np.full(size, np.inf), np.full(size, -np.inf)
         _gain_ranges(system, estimate, component, least, most)
         least, most = (np.where(inner.given, 0, bound[component]) for bound in (least, most))
-        guess = (least + most) / 2
         if not has_zero:
             # Gains of one sign cannot cancel, so a relative error will do.
             smallest = max(least[~inner.given].min(), -most[~inner.given].max())
-            allowed = tolerance * max(inner.floor, smallest)
-        if not (is_open := ~(most - least <= allowed)).any():
-            return Gains(most, estimate.x, estimate.strategy)
-    return _with_exact_gains(inner, Gains(most, estimate.x, estimate.strategy), is_open, watch)
+            scale = max(inner.floor, smallest)
+        if not (is_open := ~(most - least <= aim * scale)).any():
+            break
+    gains, stiff = Gains(most, estimate.x, estimate.strategy), ~(most - least <= tolerance * scale)
+    return _with_exact_gains(inner, gains, stiff, watch) if stiff.any() else gains
 
 
 def _with_exact_gains(inner: Equations, gains: Gains, stiff: Array, watch: Watch) -> Gains:

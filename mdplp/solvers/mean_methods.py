@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdplp.model.arena import MAX, MIN, NONE, Array
+from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.duel import DISCOUNTS
 from mdplp.solvers.hoffman_karp import hoffman_karp
 from mdplp.solvers.linear_programs import GainRows, gain_rows
@@ -67,18 +67,16 @@ def _step(task: Task, rows: GainRows, values: Array, flows: Array, pivots: int |
 
 
 def strategy_improvement(task: Task, is_mean: bool = True) -> Iterator[Step]:
-    """Hoffman-Karp at ever higher discounts, until raising the discount changes no move.
+    """Hoffman-Karp at ever higher discounts, each from the strategies of the last.
 
     On gains alone it could cycle: the discount is what makes each reply optimal in bias too.
     """
     strategy = task.qualitative.strategy
     for rung, discount in enumerate(DISCOUNTS):
-        before, start = strategy, task.qualitative._replace(strategy=strategy)
+        start = task.qualitative._replace(strategy=strategy)
         discounted = replace(task, equations=task.equations.discounted(discount), qualitative=start)
         # LP solvers cannot tell a discount that is closer to 1 from 1 itself.
         discounted = discounted if rung < 3 else replace(discounted, inner="policy-iteration")
         for step in hoffman_karp(discounted):
             yield step._replace(values=step.values * (float(1 - discount) if is_mean else 1))
-        strategy = np.where(step.strategy == NONE, before, step.strategy)
-        if rung >= 3 and (strategy == before).all():
-            return
+        strategy = step.strategy

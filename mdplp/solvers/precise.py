@@ -61,10 +61,12 @@ def solve_rows(rows: dict[int, Row], x: Values, watch: Watch, budget: float = np
         if (cost := len(users[pivot]) * len(weights)) > fill:
             heapq.heappush(heap, (cost, pivot))
             continue
-        if (budget := budget - cost) < 0:
-            raise Unfinished(TOO_STIFF)
         watch.raise_if_stopped()
         mass = sum(weights.values(), leak)
+        # Unlike a decimal, a rational can grow without limit.
+        words = 1 + leak.height_bits() // 128 if hasattr(leak, "height_bits") else 1
+        if (budget := budget - (cost + 4) * words) < 0:
+            raise Unfinished(TOO_STIFF)
         if not mass:
             raise ClosedClass
         if mass != 1:
@@ -86,6 +88,7 @@ def solve_rows(rows: dict[int, Row], x: Values, watch: Watch, budget: float = np
             if not users[successor]:
                 heapq.heappush(heap, (0, successor))
     for pivot, constant, weights in reversed(order):
+        watch.raise_if_stopped()
         for successor, weight in weights.items():
             constant += weight * x[successor]
         x[pivot] = constant

@@ -9,7 +9,7 @@ import numpy as np
 from mdplp.graph.attractors import Attractor, almost_sure, attract, choose_unhit, new_search
 from mdplp.graph.recurrence import Recurrence, recurrence_of
 from mdplp.kernels import kernel
-from mdplp.model.arena import MAX, MIN, NONE, Array
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 
@@ -44,19 +44,19 @@ def analyse(equations: Equations) -> Qualitative:
     positive, unhit = progress_of(equations)
     zero = ~positive.members
     _follow(positive, strategy)
-    if equations.is_total and equations.players & MIN:
-        escape = _paying_for_ever(equations)
-        np.copyto(
-            strategy, escape.strategy, where=equations.decides(MIN) & (escape.strategy != NONE)
-        )
+    if equations.is_total and equations.players == MIN:
+        escape = attract(predecessors, new_search(arena, system.owner == MIN), zero)
+        hasten(system, escape.rank, equations.decides(MIN) & ~zero, strategy)
+    elif equations.is_total and equations.players & MIN:
+        moves = _paying_for_ever(equations).strategy
+        np.copyto(strategy, moves, where=equations.decides(MIN) & (moves != NONE))
     choose_unhit(arena, unhit, np.flatnonzero(zero & ~equations.ended), strategy)
     if not equations.is_probability:
         return Qualitative(zero, equations.target, strategy, positive.rank)
-    if not zero.any():
-        return Qualitative(zero, ~zero, strategy, positive.rank)
-    sure = almost_sure(arena, predecessors, equations.target, positive)
+    sure = almost_sure(arena, predecessors, equations.target, positive) if zero.any() else positive
     _follow(sure, strategy)
     one = sure.members
+    hasten(system, sure.rank, one & equations.decides(MAX), strategy, one)
     return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank))
 
 
@@ -90,7 +90,7 @@ def _analyse_ending(equations: Equations) -> Qualitative:
     system, predecessors, ended = equations.system, equations.predecessors, equations.ended
     strategy, (ending, _) = equations.first_choices(), progress_of(equations)
     _follow(ending, strategy)
-    _hasten(system, ending.rank, np.flatnonzero(equations.decides(MAX)), strategy)
+    hasten(system, ending.rank, equations.decides(MAX), strategy)
     if equations.top > 0:
         return Qualitative(ended, equations.target, strategy, ending.rank)
     search = new_search(system.arena, system.owner == MAX)
@@ -107,15 +107,30 @@ def _follow(attractor: Attractor, strategy: Array) -> None:
     np.copyto(strategy, attractor.choice, where=attractor.members & (strategy != NONE))
 
 
+def hasten(
+    system: System, rank: Array, vertices: Array, strategy: Array, region: Array | None = None
+) -> None:
+    """Take the choice most likely to lower the rank: one that merely can may take 1e50 steps.
+
+    `vertices` is a boolean array. If there is a `region`, a choice must stay in its vertex's, at
+    no cost.
+    """
+    regions = np.empty(0, INDEX) if region is None else region.astype(INDEX, copy=False)
+    _hasten(system, rank, np.flatnonzero(vertices), strategy, regions)
+
+
 @kernel
-def _hasten(system: System, rank: Array, vertices: Array, strategy: Array) -> None:
-    """Take the choice most likely to lower the rank: one that merely can may take 1e50 steps."""
+def _hasten(system: System, rank: Array, vertices: Array, strategy: Array, region: Array) -> None:
     for vertex in vertices:
         best = 0.0
         for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
-            chance = 0.0
+            costs = len(region) > 0 and len(system.reward) > 0 and system.reward[choice] != 0
+            chance = -np.inf if costs else 0.0
             for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
-                if rank[system.successor[branch]] < rank[vertex]:
+                successor = system.successor[branch]
+                if len(region) and region[successor] != region[vertex]:
+                    chance = -np.inf
+                elif rank[successor] < rank[vertex]:
                     chance += system.probability[branch]
             if chance > best:
                 best, strategy[vertex] = chance, choice

@@ -18,7 +18,7 @@ from mdplp.kernels import inline, kernel
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
-from mdplp.solvers.qualitative import Qualitative
+from mdplp.solvers.qualitative import Qualitative, hasten
 from mdplp.threads import both
 
 ZERO, ONE, CONSTANTS = 0, 1, 2
@@ -77,6 +77,7 @@ class Reduction:
         search.unhit[:] = self.collapsed.inside
         route = attract(self.equations.predecessors, search, exits & members)
         np.copyto(lifted, route.choice, where=members & ~exits)
+        hasten(self.equations.system, route.rank, members & ~exits, lifted, self.collapsed.leader)
         return lifted, np.where(members, route.rank, rank)
 
 

@@ -130,12 +130,9 @@ def _refuse(equations: Equations, choice: int, reason: str) -> NoReturn:
     leader = _end_components(equations).leader
     vertex = equations.predecessors.source[choice]
     names = equations.source.tables.names.vertices
-    cycle = [
-        vertex,
-        *(other for other in np.flatnonzero(leader == leader[vertex]) if other != vertex),
-    ]
+    members = dict.fromkeys([int(vertex), *np.flatnonzero(leader == leader[vertex])[:20].tolist()])
     raise ModelError(
         f"the sum is not well defined: a play can stay for ever in the cycle through "
-        f"{listing(names[int(member)] for member in cycle)}, which {reason}. Break the cycle, or use "
-        "Discounted or MeanPayoff"
+        f"{listing(names[member] for member in members)}, which {reason}. Break the cycle, or "
+        "use Discounted or MeanPayoff"
     )
