@@ -1,5 +1,6 @@
 """Markov decision processes and stochastic games, solved with proved bounds and strategies."""
 
+from mdplp.certificate.document import Certificate
 from mdplp.errors import InvalidCertificate, MdplpError, ModelError, NotConverged
 from mdplp.io.arrays import from_arrays
 from mdplp.io.environments import from_gymnasium
@@ -13,8 +14,10 @@ from mdplp.model.game import Game
 from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach, TotalReward
 from mdplp.solution import Solution
 from mdplp.solving import solve
+from mdplp.verifying import verify
 
 __all__ = [
+    "Certificate",
     "Discounted",
     "Game",
     "InvalidCertificate",
@@ -35,5 +38,6 @@ __all__ = [
     "from_transitions",
     "read",
     "solve",
+    "verify",
     "write",
 ]
