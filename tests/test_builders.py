@@ -166,6 +166,7 @@ def test_a_stored_zero_is_no_edge(build):
     game = build([("s", "go", to, p, 1) for to, p in [("s", 0.5), ("goal", 0.5), ("trap", 0.0)]])
     half = Fraction(1, 2)
     assert exact_form(game)["s"] == (1, {"go": ({"s": half, "goal": half}, {"reward": 1})})
+    assert mdplp.solve(game, mdplp.RewardToReach("goal", minimize=True)).values["s"] == approx(2)
 
 
 def test_a_repeated_successor(build):
@@ -199,7 +200,7 @@ def test_rows_in_any_order(build):
         assert exact_form(build(rows)) == exact_form(mdplp.from_networkx(graph))
 
 
-@pytest.mark.parametrize("form", [list, pd.DataFrame, np.array])
+@pytest.mark.parametrize("form", [list, pd.DataFrame, np.array, np.float64])
 @pytest.mark.parametrize("far", [2, 7, 10**9])
 def test_numbered_states_are_in_order(form, far):
     game = from_transitions(form([(1, 0, far, 1, 4), (0, 0, 1, 1, 1)]))

@@ -1,6 +1,7 @@
 """Transition tables as spreadsheets save them, small and large."""
 
 import csv
+from itertools import pairwise
 
 import pytest
 from formats import NAMES, exact_form
@@ -81,6 +82,20 @@ def test_a_probability_below_the_range_of_doubles_is_still_an_edge(read):
     assert 9 in exact_form(read(HEADER + rows + "0,0,9,1e-400,0"))[0][1][0][0]
 
 
+def test_names_that_turn_from_digits_to_words_far_down(read):
+    names = [f"{number:06}" for number in range(400_000)] + ["end"]
+    rows = "".join(f"{state},0,{to},1,0\n" for state, to in pairwise(names))
+    assert read(HEADER + rows).vertices == tuple(names)
+    with pytest.raises(ModelError, match=r"line 400002 .*'nan' is not a number"):
+        read(HEADER + rows + "end,0,end,1,nan")
+
+
+def test_terminals_that_look_like_other_states(tmp_path):
+    game = mdplp.from_transitions([("s", "go", "S", 1)])
+    mdplp.write(game, tmp_path / "table.tsv")
+    assert exact_form(mdplp.read(tmp_path / "table.tsv")) == exact_form(game)
+
+
 def test_a_markov_chain_and_a_game(read):
     chain = read("from,to,p\ns,t,1/3\ns,u,2/3")
     assert "Markov chain" in repr(chain)
@@ -102,6 +117,7 @@ def test_a_markov_chain_and_a_game(read):
         ("-2\n", "-2\nTotal,,,,1232.5", "line 5 .* the next state is missing"),
         ("s,stay", '"s,stay', "not well formed"),
         ("next_state", "later", "none of the first 100 rows is a header"),
+        ("stay,s", "stay,S", "line 4: 'S' has no row; did you mean 's'"),
         ("action", "acton", "did you mean 'action'"),
         ("reward", "reward,P", "both give the 'probability'"),
         (CLEAN, HEADER, "no rows"),

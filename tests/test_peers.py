@@ -1,15 +1,18 @@
 """Files exchanged with Storm and umbi, and models that Storm builds from their languages."""
 
 import json
+import random
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from formats import awkward_game, exact_form
 from pytest import approx
+from test_damaged_files import TRIALS, mutated
+from textbook import GAMES
 
 import mdplp
-from mdplp import Discounted, ModelError, Reach
+from mdplp import ModelError, Reach
 
 GAME = """smg
 const int N; const double p;
@@ -95,16 +98,28 @@ def test_we_read_storms(stormpy, tmp_path):
     assert game.valuations["s"].tolist() == [0, 1, 2, 3]
 
 
-def test_umbi_reads_ours_and_we_read_what_it_writes_back(umbi, tmp_path):
+def test_umbi_reads_ours(umbi, tmp_path):
     for seed in range(12):
         game = awkward_game(seed)
         mdplp.write(game, tmp_path / "ours.umb")
         ats = umbi.ats.read(tmp_path / "ours.umb", strict=True)
         ats.validate()
-        umbi.ats.write(ats, tmp_path / "theirs.umb")
-        again = mdplp.read(tmp_path / "theirs.umb")
-        first, second = (mdplp.solve(model, Discounted(0.9)).values for model in (game, again))
-        assert np.asarray(second)[: len(first)] == approx(np.asarray(first), 1e-9)
+        for state, form in enumerate(exact_form(game).values()):
+            moves = form[1].values() if isinstance(form, tuple) else ()
+            for (chances, _), choice in zip(moves, ats.get_state_choices(state), strict=False):
+                theirs = {game.vertices[branch.target]: branch.prob for branch in choice.branches}
+                assert theirs == approx(chances)
+
+
+@pytest.mark.parametrize("name", ["ten_vertices", "taxicab", "craps"])
+def test_we_read_what_umbi_writes(umbi, tmp_path, name):
+    game = mdplp.read(GAMES / f"{name}.toml")
+    mdplp.write(game, tmp_path / "ours.umb")
+    umbi.ats.write(umbi.ats.read(tmp_path / "ours.umb"), tmp_path / "theirs.umb")
+    again = mdplp.read(tmp_path / "theirs.umb")
+    assert again.vertices == range(len(game.vertices))
+    objective = Reach(again.labels["mdplp_reach"]) if name != "taxicab" else game.objective
+    assert mdplp.solve(again, objective).value == approx(mdplp.solve(game).value)
 
 
 def test_a_prism_game_with_constants(read):
@@ -117,7 +132,7 @@ def test_a_prism_game_with_constants(read):
     assert mdplp.solve(game, Reach(game.labels["goal"])).value == approx(1e-5, 1e-12)
 
 
-def test_jani_and_numbers_that_are_no_fractions(read):
+def jani():
     def step(value, probability):
         assignments = [{"ref": "s", "value": value}]
         return {"location": "l", "probability": {"exp": probability}, "assignments": assignments}
@@ -140,7 +155,11 @@ def test_jani_and_numbers_that_are_no_fractions(read):
         ],
         "system": {"elements": [{"automaton": "a"}]},
     }
-    game = read(json.dumps(model), "model.jani", constants="q=0.5")
+    return json.dumps(model)
+
+
+def test_jani_and_numbers_that_are_no_fractions(read):
+    game = read(jani(), "model.jani", constants="q=0.5")
     assert mdplp.solve(game, Reach(game.valuations["s"] == 1)).value == approx(0.5**0.5)
 
 
@@ -159,6 +178,24 @@ def test_jani_and_numbers_that_are_no_fractions(read):
 def test_programs_that_are_refused(read, text, message):
     with pytest.raises(ModelError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "constants"),
+    [(GAME, "model.prism", "N=3,p=0.5"), (jani(), "model.jani", "q=0.25")],
+    ids=["prism", "jani"],
+)
+def test_mutated_programs(stormpy, tmp_path, text, name, constants):
+    rng, refused = random.Random(0), 0
+    for _ in range(TRIALS // 25):
+        (tmp_path / name).write_bytes(mutated(text.encode(), rng, keeps_length=False))
+        try:
+            game = mdplp.read(tmp_path / name, constants=constants, maximizers=[0])
+        except ModelError:
+            refused += 1
+        else:
+            assert mdplp.solve(game, Reach([game.start])).value == 1
+    assert refused
 
 
 def test_an_infinite_model_ends_at_the_limit(read, monkeypatch):

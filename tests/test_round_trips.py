@@ -23,15 +23,18 @@ SOLVED = [
     lambda free, paying: Reach([paying], avoid=[free]),
     lambda free, paying: Discounted(0.9),
     lambda free, paying: Discounted("2/3", reward="fuel, café"),
+    lambda free, paying: Reach([free, paying], horizon=2),
+    lambda free, paying: Discounted(0.5, horizon=4),
+    lambda free, paying: TotalReward(),
+    lambda free, paying: TotalReward([free], horizon=3, reward="fuel, café"),
+    lambda free, paying: RewardToReach([free, paying], minimize=False),
+    lambda free, paying: MeanPayoff(),
 ]
 STATED = [
     *SOLVED,
     lambda free, paying: Reach([free, paying], horizon=0, minimize=True),
     lambda free, paying: Reach([]),
     lambda free, paying: Discounted(0, horizon=4),
-    lambda free, paying: TotalReward(),
-    lambda free, paying: TotalReward([free], horizon=3, reward="fuel, café"),
-    lambda free, paying: RewardToReach([free], minimize=False),
     lambda free, paying: RewardToReach([free], minimize=True),
     lambda free, paying: MeanPayoff(minimize=True),
 ]
@@ -52,10 +55,11 @@ def test_names_and_exact_fractions(path):
 
 @pytest.mark.parametrize("objective", SOLVED)
 def test_values(path, objective):
-    for seed in range(100, 108):
+    for seed in range(100, 112):
         game = awkward_game(seed, objective)
-        first, second = mdplp.solve(game), mdplp.solve(round_trip(game, path), game.objective)
-        assert dict(second.values) == approx(dict(first.values), rel=1e-9, abs=0), seed
+        models = game, round_trip(game, path)
+        first, second = (mdplp.solve(model, game.objective, exact=True) for model in models)
+        assert dict(second.values) == dict(first.values), seed
 
 
 @pytest.mark.parametrize("extension", sorted(set(WRITTEN) - {".csv"}))

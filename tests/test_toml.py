@@ -47,6 +47,10 @@ def test_as_windows_saves_it_and_in_any_letter_case(read):
     assert mdplp.solve(read(text, "GAME.TOML", "utf-8-sig")).value == approx(1 / 2)
 
 
+def test_old_line_ends(read):
+    assert mdplp.solve(read(EXAMPLE.replace("\n", "\r"))).value == approx(1 / 2)
+
+
 def test_integers_are_names(read):
     game = read("start = 1\nterminal = [3]\n[max]\n1 = [1, 2]\n[nature]\n2 = 3")
     solution = mdplp.solve(game, mdplp.Reach("3"))

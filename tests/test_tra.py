@@ -121,7 +121,11 @@ def test_the_corpus_as_text_and_in_binary(text, binary, target, reward):
     for path in CORPUS / "text" / text, CORPUS / binary:
         game = mdplp.read(path, maximizers=[0])
         objectives = [Reach(game.labels[target])]
-        objectives += [mdplp.Discounted(0.95, reward=reward)] if reward else []
+        if reward:
+            objectives.append(mdplp.Discounted(0.95, reward=reward))
+            objectives.append(
+                mdplp.RewardToReach(game.labels[target], reward=reward, minimize=False)
+            )
         solutions = [mdplp.solve(game, objective) for objective in objectives]
         # The two programs number the states differently.
         answers.append([np.append(np.sort(s.values), s.value) for s in solutions])

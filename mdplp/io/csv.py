@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 import warnings
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ import pandas as pd
 from mdplp.errors import ModelError
 from mdplp.io.frames import Frame, meaning
 from mdplp.io.numerals import decimal_marks, numbers_in
-from mdplp.io.rows import Column
+from mdplp.io.rows import Column, Rows
 from mdplp.io.storage import Options, chunks, unpacked
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
@@ -47,6 +48,20 @@ def unguarded(cell: str) -> str | None:
     if cell.startswith("'") and NOT_TEXT.fullmatch(cell):
         return cell[1:]
     return cell.strip() or None
+
+
+def lookalikes(names: Sequence[Hashable], suspects: Array) -> Iterator[tuple[int, Hashable]]:
+    """Each suspect, with another name that differs only in letter case or in Unicode's coding."""
+
+    def folded(name: Hashable) -> str:
+        return unicodedata.normalize("NFKC", str(name)).casefold()
+
+    if isinstance(names, range) or not suspects.any():
+        return
+    others = {folded(names[vertex]): names[vertex] for vertex in np.flatnonzero(~suspects).tolist()}
+    for vertex in np.flatnonzero(suspects).tolist():
+        if folded(names[vertex]) in others:
+            yield vertex, others[folded(names[vertex])]
 
 
 def read_csv(path: Path, options: Options) -> Game:
@@ -223,6 +238,18 @@ class _Cells(Frame):
                     f"{self.sheet.line(int(filled.index[0]))} has more cells than the header. "
                     "A cell that holds the separator, such as a decimal comma, needs quotes"
                 )
+
+    def rows(self) -> Rows:
+        rows = super().rows()
+        names = rows.names.vertices
+        if isinstance(names[0], str):
+            rowless = np.bincount(rows.source, minlength=len(names)) == 0
+            for vertex, other in lookalikes(names, rowless):
+                raise ModelError(
+                    f"{self.where(int(np.argmax(rows.successor == vertex)))}: {names[vertex]!r} has "
+                    f"no row; did you mean {other!r}? If not, give it a row with only its name"
+                )
+        return rows
 
     def name_in_heading(self, text: str) -> str:
         return unguarded(text) or ""

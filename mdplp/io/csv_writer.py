@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mdplp.io.csv import INTEGER, guarded
+from mdplp.io.csv import INTEGER, guarded, lookalikes
 from mdplp.io.rewriting import (
     converted,
     numerals,
@@ -71,7 +71,10 @@ def _declared(tables: Tables, marks: list[Array]) -> Array:
     needed |= paying_terminals(tables)
     for mask in marks if tables.priority is None else [*marks, tables.priority != NONE]:
         needed |= mask
-    return np.flatnonzero(needed & (lengths(tables.arena.choice_start) == 0))
+    terminal = lengths(tables.arena.choice_start) == 0
+    if any(lookalikes(tables.names.vertices, terminal & ~needed)):
+        needed = terminal
+    return np.flatnonzero(needed & terminal)
 
 
 def _actions(tables: Tables) -> Array:

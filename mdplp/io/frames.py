@@ -114,7 +114,7 @@ class Frame:
         """The game, whose `player` and `start` may come from the columns."""
         if not len(self.known["state"]):
             raise ModelError("the table has no rows")
-        rows = self._rows()
+        rows = self.rows()
         if "terminated" in self.known and self._flags(self.known["terminated"]).any():
             raise ModelError(
                 "a column of end flags is not supported: lead those rows to a state that has no "
@@ -136,7 +136,8 @@ class Frame:
         tables = replace(tables, labels=labels, priority=priority)
         return Game(tables, start=start, normalize=normalize)
 
-    def _rows(self) -> Rows:
+    def rows(self) -> Rows:
+        """The transitions, each checked by itself."""
         names, source, successor = self._vertices()
         if (blank := source == BLANK).any():
             raise ModelError(f"{self.where(int(blank.argmax()))}: the state is missing")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -220,13 +220,16 @@ class _FlatGraph:
         priorities = [node.get("priority") for node in self.nodes]
         for node, priority in enumerate(priorities):
             if priority is not None and not (
-                isinstance(priority, Integral) and 0 <= int(priority) < NONE
+                isinstance(priority, Real)
+                and priority % 1 == 0
+                and not priority < 0
+                and priority < NONE
             ):
                 raise ModelError(
                     f"{self.node(node)}: the priority is {priority!r}, but must be a whole number "
                     f"from 0 to {NONE - 1}"
                 )
-        return np.array([NONE if priority is None else priority for priority in priorities])
+        return np.array([NONE if priority is None else priority for priority in priorities], int)
 
 
 def _column(items: list[dict[str, Any]], name: str, where: Callable[[int], str]) -> Numbers | None:

@@ -47,7 +47,8 @@ def built(model: Any, max_states: int) -> Any:
     """The reachable states, in rationals unless the model has numbers that no fraction equals."""
     options = stormpy.BuilderOptions(build_full=True)
     options.set_build_choice_origins(False)
-    options.set_exploration_checks(True)
+    # Storm's own checks of a model refuse sums that miss 1 by rounding; validation does that part.
+    options.set_add_out_of_bounds_state(True)
     # Only the search in doubles takes a limit, so it goes first.
     limits = stormpy.developer.ExplicitModelBuilderOptions[float]()
     limits.exploration_state_limit = max_states + 1
@@ -56,6 +57,10 @@ def built(model: Any, max_states: int) -> Any:
     ).build()
     if in_doubles.nr_states > max_states:
         raise ValueError(f"the model has more than {max_states:,} states")
+    labels = in_doubles.labeling
+    if labels.contains_label("out_of_bounds") and not labels.get_states("out_of_bounds").empty():
+        raise ValueError("an update takes a variable out of its bounds")
+    options.set_add_out_of_bounds_state(False)
     try:
         return stormpy.build_model[stormpy.Rational](model, options=options)
     except RuntimeError:
@@ -72,7 +77,7 @@ def coded(numbers: Iterable[Any]) -> dict[str, Any]:
 def exact_numbers(model: Any) -> dict[str, Any]:
     """Storm cannot export rationals to UMB, so they go beside it."""
     return {
-        "weight": coded(entry.value() for entry in model.transition_matrix),
+        "weight": coded(entry.value for entry in model.transition_matrix),
         "rewards": {
             name or "default": [
                 coded(reward.state_rewards) if reward.has_state_rewards else None,

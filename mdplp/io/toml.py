@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import tomllib
 from pathlib import Path
@@ -26,7 +27,7 @@ KEYS = (*PLAYERS, "start", "terminal", "objective", "reward", "rewards", "labels
 
 def read_toml(path: Path, options: Options) -> Game:
     """Read a game in the typed format."""
-    text = read_bytes(path, BYTE_LIMIT).decode("utf-8-sig")
+    text = io.TextIOWrapper(io.BytesIO(read_bytes(path, BYTE_LIMIT)), "utf-8-sig").read()
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.frames import game_of_frame
 from mdplp.io.rows import BLANK, Column, Rows, vertices_of
+from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD
@@ -40,7 +41,7 @@ def from_transitions(
             "a file is opened by mdplp.read(path)"
         )
     if not hasattr(rows, "iloc"):
-        rows = rows.tolist() if isinstance(rows, np.ndarray) else list(rows)
+        rows = _listed(rows) if isinstance(rows, np.ndarray) else list(rows)
         if not rows or not isinstance(rows[0], Mapping):
             table = _table(rows)
             return Game(table.tables(table.owners(player)), start=start, normalize=normalize)
@@ -48,6 +49,13 @@ def from_transitions(
 
         rows = pd.DataFrame(rows, dtype=object)
     return game_of_frame(rows, player, start, normalize)
+
+
+def _listed(rows: Array) -> list[Any]:
+    """In an array of floats, the numbers of states and actions have become floats too."""
+    if rows.ndim == 2 and rows.dtype.kind == "f" and (rows[:, :3] % 1 == 0).all():
+        return [(*map(int, row[:3]), *row[3:]) for row in rows]
+    return rows.tolist()
 
 
 def _table(rows: list[Any]) -> Rows:
