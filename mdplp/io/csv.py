@@ -245,9 +245,10 @@ class _Cells(Frame):
         if isinstance(names[0], str):
             rowless = np.bincount(rows.source, minlength=len(names)) == 0
             for vertex, other in lookalikes(names, rowless):
+                row = int(np.argmax(rows.successor == vertex))
                 raise ModelError(
-                    f"{self.where(int(np.argmax(rows.successor == vertex)))}: {names[vertex]!r} has "
-                    f"no row; did you mean {other!r}? If not, give it a row with only its name"
+                    f"{self.where(row)}: {names[vertex]!r} has no row; did you mean {other!r}? "
+                    "If not, give it a row with only its name"
                 )
         return rows
 

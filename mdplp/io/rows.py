@@ -138,9 +138,8 @@ class Rows:
         rows = np.flatnonzero(declares & (paid.floats != 0))
         counts = np.bincount(self.source[rows], minlength=len(self.names))
         if counts.max() > 1:
-            raise ModelError(
-                f"vertex {self.names.vertices[int(counts.argmax())]!r} has a reward of its own twice"
-            )
+            name = self.names.vertices[int(counts.argmax())]
+            raise ModelError(f"vertex {name!r} has a reward of its own twice")
         row = np.zeros(len(counts), np.intp)
         row[self.source[rows]] = rows
         return paid[row].only(counts > 0)
