@@ -39,7 +39,9 @@ def objective_of(game: Game, options: dict[str, Any]) -> Objective:
     if len(named) > 1 or (not named and game.objective is None):
         problem = "too many payoffs" if named else "the file states no objective"
         raise ModelError(f"{problem}; give one of {_flags(PAYOFFS)}")
-    kind, argument = PAYOFFS[named[0]] if named else (type(game.objective), None)
+    stated: Any = game.objective
+    kind: Any
+    kind, argument = PAYOFFS[named[0]] if named else (type(stated), None)
     changes = {name: options[name] for name in AMENDMENTS if options[name] not in (None, (), [])}
     for name in changes.keys() - _fields(kind):
         fitting = [flag for flag, (other, _) in PAYOFFS.items() if name in _fields(other)]
@@ -53,7 +55,6 @@ def objective_of(game: Game, options: dict[str, Any]) -> Objective:
         and kind is not RewardToReach
     ):
         raise ModelError("this model's only player is 'min': leave out --maximize")
-    stated: Any = game.objective
     if type(stated) is kind:
         return replace(stated, **changes)
     if kind is RewardToReach and "minimize" not in changes:

@@ -12,6 +12,8 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.model.arena import MAX, MIN, NONE, Array
 from mdplp.model.names import listing, suggestion
+from mdplp.model.numbers import double
+from mdplp.model.rationals import as_fraction
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.hoffman_karp import hoffman_karp
@@ -130,15 +132,23 @@ def run_method(
         if method.sweeps and judge.is_close(step, count):
             break
     method_seconds = time.perf_counter() - started - judge.seconds
-    proved = judge.accept(step)
-    raw_error = float(np.abs(step.values - proved.values).max())
     if options.exact:
-        proved = prover.solve_exactly(proved.strategy)
+        proved = prover.solve_exactly(_completed(prover, step))
+        values = np.array([double(as_fraction(value)) for value in proved.values])
+    else:
+        proved = judge.accept(step)
+        values = proved.values
+    raw_error = float(np.abs(step.values - values).max())
     moved = int(((proved.strategy != step.strategy) & (step.strategy != NONE)).sum())
     proof_seconds = time.perf_counter() - started - method_seconds
     total_pivots = sum(pivots) if pivots else None
     stats = Stats(name, count, method_seconds, proof_seconds, raw_error, moved, total_pivots)
     return proved, stats, step.flows
+
+
+def _completed(prover: Prover | Duel, step: Step) -> Array:
+    """The step's strategy, with the graph's moves where the method needed none."""
+    return np.where(step.strategy == NONE, prover.qualitative.strategy, step.strategy)
 
 
 class _Judge:
@@ -187,7 +197,7 @@ class _Judge:
 
     def _prove(self, step: Step) -> Proved:
         started = time.perf_counter()
-        strategy = np.where(step.strategy == NONE, self._prover.qualitative.strategy, step.strategy)
+        strategy = _completed(self._prover, step)
         self._proved, self._proved_step = self._prover.prove(Estimate(step.values, strategy)), step
         self.seconds += time.perf_counter() - started
         return self._proved

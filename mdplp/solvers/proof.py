@@ -19,7 +19,7 @@ from mdplp.model.rationals import Rational
 from mdplp.solvers.blocks import FINEST_RATE, damping_of, evaluate_in_place
 from mdplp.solvers.bounding import ENVELOPE_RATE, BestStrategies, GivenStrategies, Solver
 from mdplp.solvers.check import Bound, holds
-from mdplp.solvers.equations import Equations
+from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.exact import solve_exactly
 from mdplp.solvers.ladder import climb
 from mdplp.solvers.qualitative import Qualitative, analyse
@@ -127,6 +127,8 @@ class Prover:
             # Both are checked, so that a failure of one still leaves the other among the best.
             if self._passes(bounds[0]) & self._passes(bounds[1]) and self._excess(*bounds) <= 1:
                 return self._answer(*bounds)
+            if max(self.lower.max(), -self.upper.min()) > VALUE_LIMIT / 2:
+                raise Unfinished(f"a value is beyond {VALUE_LIMIT / 2:g}. Try exact=True")
         raise Unfinished(TOO_STIFF)
 
     def _first_damping(self) -> Damping:
