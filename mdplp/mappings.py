@@ -54,14 +54,14 @@ class _AtPlayers(_ByVertex[Item]):
     """A mapping over the vertices at which a player has a move."""
 
     def __init__(self, tables: Tables) -> None:
-        self._tables = tables
+        self.tables = tables
 
     def _movers(self) -> Array:
-        arena = self._tables.arena
+        arena = self.tables.arena
         return np.flatnonzero((arena.owner != NATURE) & (lengths(arena.choice_start) > 0))
 
     def _has_move(self, vertex: int | None) -> bool:
-        owner, choice_start = self._tables.arena[:2]
+        owner, choice_start = self.tables.arena[:2]
         return (
             vertex is not None
             and owner[vertex] != NATURE
@@ -69,19 +69,19 @@ class _AtPlayers(_ByVertex[Item]):
         )
 
     def _position(self, name: Hashable) -> int:
-        vertex = self._tables.names.position(name)
+        vertex = self.tables.names.position(name)
         if not self._has_move(vertex):
             raise UnknownName(f"no player has a move at vertex {name!r}")
         return vertex
 
     def __iter__(self) -> Iterator[Hashable]:
-        return map(self._tables.names.vertices.__getitem__, self._movers().tolist())
+        return map(self.tables.names.vertices.__getitem__, self._movers().tolist())
 
     def __len__(self) -> int:
         return len(self._movers())
 
     def __contains__(self, name: object) -> bool:
-        return bool(self._has_move(self._tables.names.find(name)))
+        return bool(self._has_move(self.tables.names.find(name)))
 
 
 class Strategy(_AtPlayers[Hashable]):
@@ -89,11 +89,11 @@ class Strategy(_AtPlayers[Hashable]):
 
     def __init__(self, tables: Tables, offsets: Array) -> None:
         super().__init__(tables)
-        self._offsets = offsets
+        self.offsets = offsets
 
     def __getitem__(self, name: Hashable) -> Hashable:
         vertex = self._position(name)
-        return self._tables.moves(vertex)[self._offsets[vertex]]
+        return self.tables.moves(vertex)[self.offsets[vertex]]
 
 
 class ByMove(_AtPlayers[dict[Hashable, Any]]):
@@ -105,24 +105,24 @@ class ByMove(_AtPlayers[dict[Hashable, Any]]):
 
     def __getitem__(self, name: Hashable) -> dict[Hashable, Any]:
         vertex = self._position(name)
-        return dict(zip(self._tables.moves(vertex), self._numbers(vertex), strict=True))
+        return dict(zip(self.tables.moves(vertex), self._numbers(vertex), strict=True))
 
 
 class Strategies(Sequence[Strategy]):
     """With a horizon, the strategy for each step, from 0."""
 
     def __init__(self, tables: Tables, offsets: Array) -> None:
-        self._tables, self._offsets = tables, offsets
+        self.tables, self.offsets = tables, offsets
 
     def __getitem__(self, step: Any) -> Any:
         if isinstance(step, slice):
-            return Strategies(self._tables, self._offsets[step])
+            return Strategies(self.tables, self.offsets[step])
         if not isinstance(step, int | np.integer):
             raise UnknownName(f"with a horizon the step comes first: strategy[0][{step!r}]")
-        return Strategy(self._tables, self._offsets[step])
+        return Strategy(self.tables, self.offsets[step])
 
     def __len__(self) -> int:
-        return len(self._offsets)
+        return len(self.offsets)
 
     def __repr__(self) -> str:
         return f"[{', '.join([*map(repr, self[:5]), *['...'] * (len(self) > 5)])}]"

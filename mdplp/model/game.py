@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError, UnknownName
-from mdplp.model.arena import MAX, MIN, Array, lengths
+from mdplp.model.arena import MAX, MIN, NATURE, Array, lengths
+from mdplp.model.fixing import fixed, weights_of
 from mdplp.model.graph_form import graph_of
 from mdplp.model.names import VertexSet, listing, suggestion
 from mdplp.model.objectives import Objective
@@ -82,6 +84,26 @@ class Game:
     def valuations(self) -> Mapping[str, Array]:
         """For each state variable of a PRISM, JANI or UMB model, its value at every vertex."""
         return self.tables.names.valuations
+
+    def fix(self, strategy: Any) -> Game:
+        """The MDP or chain in which the strategy's vertices belong to nature and follow it.
+
+        The strategy maps some or all players' vertices to a move, or to `{move: probability}`.
+        """
+        covered, chances = weights_of(self.tables, strategy)
+        tables = fixed(self.tables, covered, chances)
+        owner = np.where(covered, NATURE, tables.arena.owner)
+        return self.with_tables(replace(tables, arena=tables.arena._replace(owner=owner)))
+
+    def with_tables(self, tables: Tables) -> Game:
+        """The same game with other tables, which were derived from its own. Not public."""
+        return Game(
+            tables,
+            start=self.start,
+            objective=self.objective,
+            normalize=True,
+            steps_are_ambiguous=self.steps_are_ambiguous,
+        )
 
     def to_networkx(self) -> Any:
         """The game graph. The chance half of an action becomes an `instant` node."""

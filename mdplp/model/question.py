@@ -110,12 +110,7 @@ def _playing_for(game: Game, name: str) -> Game:
     tables = game.tables if name == DEFAULT_REWARD else without_unavailable(game.tables, name)
     if tables is game.tables:
         return game
-    return Game(
-        replace(tables, rewards={name: tables.rewards[name]}),
-        start=game.start,
-        normalize=True,
-        steps_are_ambiguous=game.steps_are_ambiguous,
-    )
+    return game.with_tables(replace(tables, rewards={name: tables.rewards[name]}))
 
 
 def _check_steps(game: Game, objective: Objective) -> None:

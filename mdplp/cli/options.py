@@ -1,0 +1,109 @@
+"""The options that several commands share: those that name a model and an objective."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mdplp
+from mdplp.cli.objectives import PAYOFFS, objective_of
+from mdplp.errors import ModelError
+from mdplp.model.game import Game
+from mdplp.model.objectives import Objective
+
+
+def option(help: str, metavar: str | None = None, *flags: str) -> Any:
+    """An option whose help does not repeat its default."""
+    return typer.Option(*flags, help=help, metavar=metavar, show_default=False)
+
+
+@dataclass(frozen=True)
+class Model:
+    """The model that a command names."""
+
+    file: Annotated[str, typer.Argument(help="The model's file.", metavar="FILE")]
+    maximizers: Annotated[
+        str | None, option("The players who form player 1, such as 0,2.", "LIST")
+    ] = None
+    normalize: Annotated[
+        bool, option("Rescale probabilities to sum to 1.", None, "--normalize")
+    ] = False
+
+    @cached_property
+    def game(self) -> Game:
+        """The model, read."""
+        return mdplp.read(self.file, maximizers=_players(self.maximizers), normalize=self.normalize)
+
+    def refuse_to_overwrite(self, output: Path | None) -> None:
+        """An output file must not be the model."""
+        if output and output.exists() and Path(self.file).exists() and output.samefile(self.file):
+            raise ModelError(f"writing {output} would overwrite the model")
+
+
+@dataclass(frozen=True)
+class Problem(Model):
+    """The model and the objective that a command names."""
+
+    reach: Annotated[list[str] | None, option("Reach this vertex or label; repeatable.", "V")] = (
+        None
+    )
+    avoid: Annotated[list[str] | None, option("Lose at this vertex or label.", "V")] = None
+    discount: Annotated[str | None, option("Sum the rewards with this discount.", "G")] = None
+    mean_payoff: Annotated[bool, option("Average the rewards.", None, "--mean-payoff")] = False
+    total_reward: Annotated[bool, option("Sum the rewards.", None, "--total-reward")] = False
+    until: Annotated[list[str] | None, option("End the total at this vertex or label.", "V")] = None
+    reward_to_reach: Annotated[
+        list[str] | None, option("Sum the rewards up to here, or pay infinity.", "V")
+    ] = None
+    horizon: Annotated[int | None, option("End the play after this many moves.", "K")] = None
+    reward: Annotated[str | None, option("The reward structure to play for.", "NAME")] = None
+    minimize: Annotated[
+        bool | None, option("What player 1 does with the payoff.", None, "--minimize/--maximize")
+    ] = None
+
+    @property
+    def has_objective(self) -> bool:
+        """Whether the file or the options name a payoff."""
+        return self.game.objective is not None or any(getattr(self, name) for name in PAYOFFS)
+
+    @cached_property
+    def objective(self) -> Objective:
+        """The file's objective, as the options amend or replace it."""
+        return objective_of(self.game, vars(self))
+
+
+def with_options_of(shared: type[Model]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the fields of this class as options, and an instance as first argument."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        common = inspect.signature(shared, eval_str=True).parameters
+        hints = {
+            name: hint
+            for kind in shared.__mro__[:-1]
+            for name, hint in inspect.get_annotations(kind, eval_str=True).items()
+        }
+        own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
+
+        def run(**arguments: Any) -> None:
+            command(shared(**{name: arguments.pop(name) for name in common}), **arguments)
+
+        parameters = [p.replace(annotation=hints[name]) for name, p in common.items()] + own
+        signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
+        run.__name__, run.__doc__ = command.__name__, command.__doc__
+        run.__annotations__ = {p.name: p.annotation for p in parameters}
+        run.__signature__ = signature  # type: ignore[attr-defined]
+        return run
+
+    return decorate
+
+
+def _players(text: str | None) -> list[int | str] | None:
+    if text is None:
+        return None
+    return [int(word) if word.isdecimal() else word for word in text.replace(",", " ").split()]
