@@ -15,6 +15,10 @@ from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach,
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
+from mdplp.views.comparison import compare, compare_sizes
+from mdplp.views.evaluation import evaluate
+from mdplp.views.simulation import simulate
+from mdplp.views.tracing import trace
 
 __all__ = [
     "Certificate",
@@ -30,6 +34,9 @@ __all__ = [
     "RewardToReach",
     "Solution",
     "TotalReward",
+    "compare",
+    "compare_sizes",
+    "evaluate",
     "explore",
     "from_arrays",
     "from_gymnasium",
@@ -37,7 +44,9 @@ __all__ = [
     "from_state_action_pairs",
     "from_transitions",
     "read",
+    "simulate",
     "solve",
+    "trace",
     "verify",
     "write",
 ]

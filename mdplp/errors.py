@@ -25,6 +25,10 @@ class MissingArgument(ModelError, TypeError):
     """An argument that has no safe default was left out."""
 
 
+class NotApplicable(ModelError):
+    """The method does not solve this kind of problem."""
+
+
 class InvalidCertificate(MdplpError):
     """A certificate does not prove what it claims."""
 

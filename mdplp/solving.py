@@ -52,7 +52,7 @@ def solve(
     (0.25, 'coin')
     """
     question = question_of(as_game(game), objective)
-    _check_limits(tolerance, time_limit)
+    check_limits(tolerance, time_limit)
     options = Options(method, bool(exact), float(tolerance), inner, lp_solver)
     check_options(options)
     watch = Watch()
@@ -76,7 +76,8 @@ def solve(
     return Solution(question, answer)
 
 
-def _check_limits(tolerance: float, time_limit: float | None) -> None:
+def check_limits(tolerance: float, time_limit: float | None) -> None:
+    """Refuse a tolerance or a time limit that is out of range."""
     if not isinstance(tolerance, Real) or not LEAST_TOLERANCE <= tolerance < 1:
         raise ModelError(f"the tolerance must be from {LEAST_TOLERANCE} up to 1, not {tolerance!r}")
     if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):

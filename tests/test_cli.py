@@ -111,3 +111,19 @@ def test_certificates(run, tmp_path):
     code, _, errors = run("verify", TEN, path, "--reach", "lose")
     assert (code, "lower bound fails at vertex" in errors) == (1, True)
     assert run("verify", TEN, tmp_path / "absent.json")[0] == 2
+
+
+def test_trace(run, tmp_path):
+    options = "--method", "policy-iteration", "--exact", "--initial", "successful=advertise"
+    code, output, _ = run("trace", TOYMAKER, *options, "--output", tmp_path / "rounds.tex")
+    assert (code, output.splitlines()[2].split()[:3]) == (0, ["0", "advertise", "wait"])
+    assert r"\tfrac{2020}{91}" in (tmp_path / "rounds.tex").read_text()
+    output = run("trace", TOYMAKER, "--steps", "1", "--initial", "unsuccessful=10")[1]
+    assert output.splitlines()[-1].split()[:3] == ["1", "10.5", "2.4"]
+
+
+def test_compare(run, tmp_path):
+    pytest.importorskip("matplotlib")
+    code, output, _ = run("compare", TOYMAKER, "--plot", tmp_path / "errors.svg")
+    assert (code, output.count("solved")) == (0, 7)
+    assert "<svg" in (tmp_path / "errors.svg").read_text()

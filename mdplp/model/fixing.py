@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -15,6 +15,11 @@ from mdplp.model.names import listing, suggestion
 from mdplp.model.numbers import Numbers, exact_sum, fraction
 from mdplp.model.rationals import as_fraction, exact_choices, rational
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
+
+
+def is_plan(strategy: Any) -> bool:
+    """Whether this is a sequence of strategies, one for each step."""
+    return isinstance(strategy, Sequence) and len(strategy) > 0 and isinstance(strategy[0], Mapping)
 
 
 def weights_of(tables: Tables, strategy: Any) -> tuple[Array, Array]:
@@ -57,7 +62,7 @@ def _distribution(tables: Tables, vertex: int, entry: Any) -> list[Any]:
     if not isinstance(entry, Mapping):
         return [int(move == entry) for move in moves]
     chances = [fraction(given.get(move, 0)) for move in moves]
-    total = sum(chances)
+    total = sum(chances, Fraction(0))
     if min(chances) < 0 or abs(total - 1) > Fraction(1, 10**6):
         raise ModelError(f"{where}: the strategy's probabilities must sum to 1, with none negative")
     return [chance / total for chance in chances]
@@ -69,7 +74,7 @@ def fixed(tables: Tables, covered: Array, chances: Array) -> Tables:
     tables = tables.keeping(support, np.ones(len(tables.weight), bool))
     if chances.dtype == bool:
         return tables
-    owner, choice_start, branch_start, _ = arena = tables.arena
+    _, choice_start, branch_start, _ = arena = tables.arena
     choice = rows_of(branch_start)
     shares = np.array([rational(chance) for chance in chances[support]], object)
     weights = exact_choices(tables, Reward(), np.arange(len(shares)))[1] * shares[choice]
@@ -82,7 +87,6 @@ def fixed(tables: Tables, covered: Array, chances: Array) -> Tables:
     return replace(
         tables,
         arena=arena._replace(
-            owner=np.where(mixing, NATURE, owner),
             choice_start=starts(reduce_rows(np.add, first, choice_start)),
             branch_start=branch_start[np.append(first, True)],
         ),

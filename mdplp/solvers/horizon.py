@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,17 +45,21 @@ class Plan(NamedTuple):
     is_exact: bool
 
 
-def stages(equations: Equations, horizon: int, exact: bool) -> Iterator[Stage]:
-    """The stages with 0, 1, ... `horizon` moves left."""
+def stages(
+    equations: Equations, horizon: int, exact: bool, by_step: Sequence[Equations] = ()
+) -> Iterator[Stage]:
+    """The stages with 0, 1, ... `horizon` moves left. Each step may have equations of its own."""
     strategy = equations.first_choices()
     lower = upper = equations.target.astype(float)
     operator = Operator(equations, exact) if exact else None
     if exact:
         lower = upper = np.array([rational(0), rational(1)])[equations.target.astype(int)]
     yield Stage(lower, upper, strategy)
-    for _ in range(horizon):
+    for step in reversed(range(horizon)):
+        if by_step:
+            equations, operator = by_step[step], operator and Operator(by_step[step], exact)
         if operator is None:
-            strategy = strategy.copy()
+            strategy = equations.first_choices()
             lower = _back_up(equations.system, LOWER, lower, strategy, lower.copy())
             upper = _back_up(equations.system, UPPER, upper, strategy, upper.copy())
         else:
@@ -66,7 +70,13 @@ def stages(equations: Equations, horizon: int, exact: bool) -> Iterator[Stage]:
         yield Stage(lower, upper, strategy)
 
 
-def plan_of(equations: Equations, horizon: int, tolerance: float, watch: Watch) -> Plan:
+def plan_of(
+    equations: Equations,
+    horizon: int,
+    tolerance: float,
+    watch: Watch,
+    by_step: Sequence[Equations] = (),
+) -> Plan:
     """Solve in doubles, and in rationals if those lose too much or the tolerance is 0."""
     first = equations.system.choice_start[:-1]
     if horizon > HORIZON_LIMIT or horizon * len(first) > PLAN_LIMIT:
@@ -78,10 +88,11 @@ def plan_of(equations: Equations, horizon: int, tolerance: float, watch: Watch) 
     offsets = np.zeros((horizon, len(first)), np.min_scalar_type(widest))
     for exact in (False, True) if tolerance else (True,):
         last = None
-        for left, stage in enumerate(stages(equations, horizon, exact)):
+        for left, stage in enumerate(stages(equations, horizon, exact, by_step)):
             watch.begin(f"backward induction, step {left:,} of {horizon:,}")
             later, last = last or stage, stage
             if left:
+                first = (by_step[-left] if by_step else equations).system.choice_start[:-1]
                 offsets[-left] = np.where(stage.strategy == NONE, 0, stage.strategy - first)
         if not tolerance:
             return Plan(stage.lower, stage.lower, stage.lower, later.lower, offsets, True)

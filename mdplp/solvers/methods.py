@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdplp.errors import ModelError
+from mdplp.errors import ModelError, NotApplicable
 from mdplp.model.arena import MAX, MIN, NONE, Array
 from mdplp.model.names import listing, suggestion
 from mdplp.model.numbers import double
@@ -59,7 +59,8 @@ class Stats:
     `iterations` counts sweeps, policies, or Max's strategies; for `auto`, strategy evaluations.
     `raw_error` is the largest distance of the method's own values from the proved ones, and
     `repaired_moves` the number of its moves that the proof step replaced. `auto` proves as it
-    solves: all its time is `proof_seconds`, and it has no raw error.
+    solves: all its time is `proof_seconds`, and it has no raw error. `lp_size` has the rows and
+    columns of the last LP.
     """
 
     method: str
@@ -69,6 +70,7 @@ class Stats:
     raw_error: float = 0.0
     repaired_moves: int = 0
     pivots: int | None = None
+    lp_size: tuple[int, int] | None = None
 
     @property
     def seconds(self) -> float:
@@ -106,7 +108,7 @@ def check_method(equations: Equations, methods: Mapping[str, Method], options: O
     usable = [name for name, method in methods.items() if method.solves_games or not is_game]
     if options.method not in usable:
         where = "where two players choose" if options.method in methods else "at all"
-        raise ModelError(
+        raise NotApplicable(
             f"{options.method!r} does not solve this objective {where}; use {listing(usable)}"
         )
     return methods[options.method]
@@ -142,7 +144,9 @@ def run_method(
     moved = int(((proved.strategy != step.strategy) & (step.strategy != NONE)).sum())
     proof_seconds = time.perf_counter() - started - method_seconds
     total_pivots = sum(pivots) if pivots else None
-    stats = Stats(name, count, method_seconds, proof_seconds, raw_error, moved, total_pivots)
+    stats = Stats(
+        name, count, method_seconds, proof_seconds, raw_error, moved, total_pivots, watch.lp_size
+    )
     return proved, stats, step.flows
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from mdplp.model.arena import MAX, MIN
-from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.value_iteration import Extrapolation
 
@@ -19,7 +18,7 @@ def modified_policy_iteration(task: Task) -> Iterator[Step]:
     if task.equations.must_end or (
         task.equations.players == MIN and not task.equations.system.stop
     ):
-        evaluate_in_place(task.equations, estimate, task.watch)
+        task.evaluate(estimate)
     while True:
         improved = task.improved(estimate, MAX | MIN)
         step = progress.step(estimate.x, improved)

@@ -19,7 +19,6 @@ from mdplp.model.rationals import rational
 from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.ladder import ELIMINATION_BUDGET
-from mdplp.solvers.precise import Row, row_of, solve_rows
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.vectorised import Operator
 from mdplp.solvers.watch import Watch
@@ -98,20 +97,11 @@ def _until(
     """The sum that is paid until the chain leaves the unknown vertices, plus the value there."""
     equations, x = chain.equations, boundary.copy()
     system = equations.system
-    if not chain.exact:
-        floor = max(np.abs(paid).max(initial=0), np.abs(boundary).max(), 1e-290)
-        linear = replace(
-            equations, system=system._replace(reward=paid, reward_size=paid), floor=floor
-        )
-        strategy = np.where(unknown, system.choice_start[:-1], INDEX(NONE))
-        evaluate_in_place(linear, Estimate(x, strategy), watch)
+    strategy = np.where(unknown, system.choice_start[:-1], INDEX(NONE))
+    if chain.exact:
+        chain.solve(strategy, unknown, paid, x, watch, budget)
         return x
-    rows: dict[int, Row] = {}
-    values, inner = x.tolist(), unknown.tolist()
-    branches = list(zip(system.successor.tolist(), chain.probability.tolist(), strict=True))
-    for vertex in np.flatnonzero(unknown).tolist():
-        choice = system.choice_start[vertex]
-        own = branches[system.branch_start[choice] : system.branch_start[choice + 1]]
-        rows[vertex] = row_of(paid[choice], rational(0), own, inner.__getitem__, values)
-    solve_rows(rows, values, watch, budget)
-    return np.array(values, object)
+    floor = max(np.abs(paid).max(initial=0), np.abs(boundary).max(), 1e-290)
+    linear = replace(equations, system=system._replace(reward=paid, reward_size=paid), floor=floor)
+    evaluate_in_place(linear, Estimate(x, strategy), watch)
+    return x

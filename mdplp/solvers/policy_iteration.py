@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Iterator
 
 from mdplp.model.arena import MAX, MIN
-from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.sweeps import Estimate
 
@@ -25,7 +24,7 @@ def policy_iteration(
     while (key := hash(policy.tobytes())) not in seen:
         seen.add(key)
         estimate = Estimate(values.copy(), policy)
-        evaluate_in_place(task.equations, estimate, task.watch)
+        task.evaluate(estimate)
         values = estimate.x
         yield Step(values, policy)
         policy = task.improved(estimate, player).strategy

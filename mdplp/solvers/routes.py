@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -58,39 +58,51 @@ class Answer(NamedTuple):
 class Route:
     """One solve. Until it ends, `best_bounds` has what is proved so far."""
 
-    def __init__(self, question: Question, options: Options, watch: Watch) -> None:
-        self._question, self._options, self._watch = question, options, watch
-        self._equations = equations_of(question)
+    def __init__(
+        self, question: Question, options: Options, watch: Watch, by_step: Sequence[Equations] = ()
+    ) -> None:
+        self.question, self._options, self._watch = question, options, watch
+        self.equations = equations_of(question)
+        self._by_step = by_step
         self._prover: Prover | Duel | None = None
         self._infinite: Infinite | None = None
 
     def solve(self) -> Answer:
         """The proved answer; raises `Unfinished` if there is none."""
-        if self._question.horizon is not None:
-            return self._plan(self._question.horizon)
-        self._prover, methods = self._choose()
-        equations, options = self._prover.equations, self._options
+        if self.question.horizon is not None:
+            return self._plan(self.question.horizon)
+        prover, methods = self.prepare()
+        equations, options = self.equations, self._options
         method = check_method(equations, methods, options)
-        proved, stats, flows = run_method(self._prover, method, options)
+        proved, stats, flows = run_method(prover, method, options)
         lower, upper = proved.lower, proved.upper
         if equations.sign < 0:
             lower, upper = upper.negated(), lower.negated()
-        values = proved.values if equations.sign > 0 else 0 - proved.values
         return Answer(
             lower._replace(values=self._on_game(lower.values)),
-            self._on_game(values),
+            self.values_on_game(proved.values),
             upper._replace(values=self._on_game(upper.values)),
-            self._offsets(equations, proved.strategy),
+            self.offsets(proved.strategy),
             stats,
             None if flows is None else self._flows(equations, flows),
             self._infinite,
         )
 
+    def prepare(self) -> tuple[Prover | Duel, Mapping[str, Method]]:
+        """Bring `equations` into the form that the methods need; returns their prover, and them."""
+        prover, methods = self._choose()
+        self._prover, self.equations = prover, prover.equations
+        return prover, methods
+
+    def values_on_game(self, values: Array) -> Array:
+        """Values of the equations as values of the game."""
+        return self._on_game(values if self.equations.sign > 0 else 0 - values)
+
     def best_bounds(self) -> tuple[Array, Array]:
         """The lower and upper bounds that are proved so far."""
-        equations = self._equations if self._prover is None else self._prover.equations
+        equations = self.equations if self._prover is None else self._prover.equations
         if self._prover is None:
-            top = np.inf if isinstance(self._question.objective, RewardToReach) else equations.top
+            top = np.inf if isinstance(self.question.objective, RewardToReach) else equations.top
             lower, upper = (
                 np.full(len(equations.given), limit) for limit in (equations.bottom, top)
             )
@@ -101,7 +113,7 @@ class Route:
         return self._on_game(lower), self._on_game(upper)
 
     def _choose(self) -> tuple[Prover | Duel, Mapping[str, Method]]:
-        question, equations, watch = self._question, self._equations, self._watch
+        question, equations, watch = self.question, self.equations, self._watch
         tolerance = self._options.tolerance
         if isinstance(question.objective, MeanPayoff):
             return Duel(equations, best_gain, tolerance, watch), MEAN_METHODS
@@ -118,24 +130,25 @@ class Route:
 
     def _plan(self, horizon: int) -> Answer:
         options, started = self._options, self._watch.seconds
-        check_method(self._equations, HORIZON_METHODS, options)
+        check_method(self.equations, HORIZON_METHODS, options)
         tolerance = 0 if options.exact else options.tolerance
-        plan = plan_of(self._equations, horizon, tolerance, self._watch)
+        plan = plan_of(self.equations, horizon, tolerance, self._watch, self._by_step)
         stats = Stats(options.method, horizon, 0.0, self._watch.seconds - started)
         lower, values, upper = map(self._on_game, plan[:3])
         return Answer(Side(lower), values, Side(upper), plan.offsets, stats, plan=plan)
 
     def _on_game(self, values: Array) -> Array:
-        values = values[: len(self._question.owner)]
+        values = values[: len(self.question.owner)]
         if self._infinite is None:
             return values
         return np.where(
             self._infinite.proof.members[: len(values)], self._infinite.sign * np.inf, values
         )
 
-    def _offsets(self, equations: Equations, strategy: Array) -> Array:
-        first = self._question.game.tables.arena.choice_start[:-1]
-        strategy, source = strategy[: len(first)], equations.source
+    def offsets(self, strategy: Array) -> Array:
+        """The place of each vertex's move among its choices in the game."""
+        first = self.question.game.tables.arena.choice_start[:-1]
+        strategy, source = strategy[: len(first)], self.equations.source
         if source.origin is not None:
             strategy = renumbered(strategy, source.origin)
         if self._infinite is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from mdplp.graph.end_components import end_components_of
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, NONE, Array
 from mdplp.solvers.bellman import System, advantage
+from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.qualitative import Qualitative, progress_of
 from mdplp.solvers.sweeps import Estimate
@@ -67,8 +69,18 @@ class Task:
         """One synchronous Bellman backup, in which these players switch on strict gains only."""
         equations = self.equations
         result = Estimate(estimate.x.copy(), estimate.strategy.copy())
-        _backup(equations.system, estimate.x, players, threshold, equations.floor, result)
+        x, order = estimate.x, self.in_turn
+        back_up(equations.system, x, order, players, threshold, equations.floor, result)
         return result
+
+    @cached_property
+    def in_turn(self) -> Array:
+        """All vertices, in their own order."""
+        return np.arange(len(self.equations.given), dtype=INDEX)
+
+    def evaluate(self, estimate: Estimate) -> None:
+        """Replace the estimate's values by those of its strategy."""
+        evaluate_in_place(self.equations, estimate, self.watch)
 
     def keep_progress(self, strategy: Array, previous: Array) -> None:
         """Undo the switches by which rounding has let Max close an end component."""
@@ -79,10 +91,17 @@ class Task:
 
 
 @kernel
-def _backup(
-    system: System, x: Array, players: int, threshold: float, floor: float, result: Estimate
+def back_up(
+    system: System,
+    x: Array,
+    order: Array,
+    players: int,
+    threshold: float,
+    floor: float,
+    result: Estimate,
 ) -> None:
-    for vertex in range(len(x)):
+    """Back up the vertices in this order; in place, if x is the result's own."""
+    for vertex in order:
         incumbent = result.strategy[vertex]
         if incumbent == NONE:
             continue

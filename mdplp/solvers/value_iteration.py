@@ -23,13 +23,17 @@ def value_iteration(task: Task) -> Iterator[Step]:
     if task.equations.must_end and task.has_free_cycle():
         # From zero, a cycle that costs nothing would pass for a way to the end.
         estimate = Estimate(*best_reply(task, estimate)[:2])
-    while True:
-        following = task.improved(estimate, MAX | MIN)
-        step = progress.step(estimate.x, following)
-        yield step
+    for following in iterates(task, estimate):
+        yield (step := progress.step(estimate.x, following))
         if step.error == 0:
             return
         estimate = following
+
+
+def iterates(task: Task, estimate: Estimate) -> Iterator[Estimate]:
+    """T x, T T x, ... with the moves that attain them."""
+    while True:
+        yield (estimate := task.improved(estimate, MAX | MIN))
 
 
 class Extrapolation:

@@ -9,6 +9,8 @@ import numpy as np
 from mdplp.model.arena import INDEX, MIN, NONE, Array, reduce_rows, rows_of
 from mdplp.model.rationals import rational
 from mdplp.solvers.equations import Equations
+from mdplp.solvers.precise import Row, row_of, solve_rows
+from mdplp.solvers.watch import Watch
 
 
 class Operator:
@@ -31,6 +33,27 @@ class Operator:
         """For each choice, the expectation of x after it."""
         system = self.equations.system
         return reduce_rows(np.add, self.probability * x[system.successor], system.branch_start)
+
+    def solve(
+        self,
+        strategy: Array,
+        unknown: Array,
+        paid: Array,
+        x: Array,
+        watch: Watch,
+        budget: float = np.inf,
+    ) -> None:
+        """Write to x the strategy's exact values at the unknown vertices, for rewards `paid`."""
+        system, values, inner = self.equations.system, x.tolist(), unknown.tolist()
+        weights = (self.discount * self.probability).tolist()
+        branches = list(zip(system.successor.tolist(), weights, strict=True))
+        rows: dict[int, Row] = {}
+        for vertex in np.flatnonzero(unknown).tolist():
+            choice = strategy[vertex]
+            own = branches[system.branch_start[choice] : system.branch_start[choice + 1]]
+            rows[vertex] = row_of(paid[choice], 1 - self.discount, own, inner.__getitem__, values)
+        solve_rows(rows, values, watch, budget)
+        x[:] = values
 
     def improved(self, q_values: Array, strategy: Array, noise: Any = 0) -> Array:
         """The first best choices, where they beat the strategy's own by more than the noise."""

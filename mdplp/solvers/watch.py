@@ -39,6 +39,7 @@ class Watch:
 
     def __init__(self) -> None:
         self.pulse = np.zeros(4, np.int64)
+        self.lp_size: tuple[int, int] | None = None
         self._stage, self._size = "analysing the graph", 0
         self._started, self._deadline = time.monotonic(), np.inf
 

@@ -1,0 +1,255 @@
+"""`compare`: every method that applies, side by side."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdplp import kernels
+from mdplp.errors import NotApplicable, NotConverged
+from mdplp.io.graphs import as_game
+from mdplp.model.game import Game
+from mdplp.model.objectives import Objective
+from mdplp.model.question import Question, question_of
+from mdplp.solution import Solution
+from mdplp.solvers.methods import METHODS, Options
+from mdplp.solvers.routes import Route
+from mdplp.solvers.steps import Task
+from mdplp.solvers.watch import Watch
+from mdplp.solving import solve
+from mdplp.views.output import require
+from mdplp.views.table import Table
+from mdplp.views.trace_table import distance
+
+HISTORY_LIMIT = 100_000
+# A run this short is repeated, so that its time holds no import and no loading of kernels.
+SECONDS_WORTH_REPEATING = 2.0
+
+
+class Run(NamedTuple):
+    """One method's result. `status` is "solved", or says why not; then the rest may be None.
+
+    `seconds` include the proof's. `error` is that of the method's own values, before the proof.
+    """
+
+    method: str
+    status: str
+    seconds: float
+    proof_seconds: float | None = None
+    iterations: int | None = None
+    pivots: int | None = None
+    lp_size: tuple[int, int] | None = None
+    error: float | None = None
+    solution: Solution | None = None
+
+
+def compare(
+    game: Game | Any,
+    objective: Objective | None = None,
+    *,
+    methods: Iterable[str] | None = None,
+    tolerance: float = 1e-6,
+    time_limit: float = 10,
+) -> Comparison:
+    """Solve by every method that applies, or by these, each within the time limit."""
+    question = question_of(as_game(game), objective)
+    runs = []
+    for method in (
+        METHODS if methods is None else [methods] if isinstance(methods, str) else methods
+    ):
+        try:
+            run = _run(question, method, tolerance, time_limit)
+        except NotApplicable:
+            if methods is not None:
+                raise
+        else:
+            is_quick = run.seconds < SECONDS_WORTH_REPEATING
+            runs.append(_run(question, method, tolerance, time_limit) if is_quick else run)
+    return Comparison(question, runs, tolerance, time_limit)
+
+
+def _run(question: Question, method: str, tolerance: float, time_limit: float) -> Run:
+    started = time.perf_counter()
+    try:
+        solution = solve(
+            question.game,
+            question.objective,
+            method=method,
+            tolerance=tolerance,
+            time_limit=time_limit,
+        )
+    except NotConverged as error:
+        status = "timed out" if "time limit of" in str(error) else f"failed: {error}"
+        return Run(method, status, time.perf_counter() - started)
+    stats = solution.stats
+    counts = stats.iterations, stats.pivots, stats.lp_size
+    # `auto` has no values but the proved ones, whose error is at most half their bounds' distance.
+    error_bound = distance(solution.lower, solution.upper) / 2
+    raw = error_bound if stats.method_seconds == 0 else stats.raw_error
+    return Run(method, "solved", stats.seconds, stats.proof_seconds, *counts, raw, solution)
+
+
+class _Runs(Table):
+    digits = 3
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.runs = runs
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.runs)
+
+    def header(self) -> list[str]:
+        """The fields of a `Run`."""
+        return [
+            "method",
+            "seconds",
+            "of which proof",
+            "iterations",
+            "pivots",
+            "LP size",
+            "true error",
+            "status",
+        ]
+
+    def row(self, index: int) -> list[Any]:
+        """The cells of one run."""
+        run = self.runs[index]
+        size = run.lp_size and "{} x {}".format(*run.lp_size)
+        iterations = None if run.method.endswith("lp") else run.iterations
+        return [
+            run.method,
+            run.seconds,
+            run.proof_seconds,
+            iterations,
+            run.pivots,
+            size,
+            run.error,
+            run.status,
+        ]
+
+
+class Comparison(_Runs):
+    """The runs on one model; `comparison[method]` is one of them."""
+
+    def __init__(
+        self, question: Question, runs: list[Run], tolerance: float, time_limit: float
+    ) -> None:
+        super().__init__(runs)
+        self._question, self._tolerance, self._time_limit = question, tolerance, time_limit
+
+    def __getitem__(self, method: str) -> Run:
+        return {run.method: run for run in self.runs}[method]
+
+    @cached_property
+    def histories(self) -> dict[str, list[float]]:
+        """For each iterative method that solved the model, the true error after each step."""
+        question, histories = self._question, {}
+        truth = solve(
+            question.game, question.objective, tolerance=min(self._tolerance, 1e-10)
+        ).values
+        for run in self.runs:
+            if (
+                run.iterations
+                and question.horizon is None
+                and run.method not in ("auto", "lp", "dual-lp")
+            ):
+                with kernels.workload(len(question.game.probability)):
+                    steps = islice(
+                        _iterates(question, run.method), min(run.iterations, HISTORY_LIMIT)
+                    )
+                    histories[run.method] = [distance(values, truth) for values in steps]
+        return histories
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the true error against the iterations; returns the matplotlib axes."""
+        axes = _axes(axes, "iteration", "largest error")
+        largest = max([1e-300, *(max(errors) for errors in self.histories.values())])
+        for method, errors in self.histories.items():
+            # An error of 0 has no logarithm, and is drawn at the precision of doubles.
+            shown = np.maximum(errors, 1e-16 * largest)
+            axes.plot(range(1, len(errors) + 1), shown, label=method, **_style(method, len(errors)))
+        if self.histories:
+            axes.legend()
+        return axes
+
+
+def _iterates(question: Question, method: str) -> Iterator[Any]:
+    route = Route(question, Options(), watch := Watch())
+    prover, methods = route.prepare()
+    steps = methods[method].steps
+    assert steps is not None
+    for step in steps(Task(prover.equations, prover.qualitative, watch)):
+        yield route.values_on_game(step.values)
+
+
+class Scaling(_Runs):
+    """The runs on models of several sizes; `vertices` has the size for each run."""
+
+    def __init__(self, runs: list[Run], vertices: list[int]) -> None:
+        super().__init__(runs)
+        self.vertices = vertices
+
+    def header(self) -> list[str]:
+        """The model's size, and the fields of a `Run`."""
+        return ["vertices", *super().header()]
+
+    def row(self, index: int) -> list[Any]:
+        """The cells of one run."""
+        return [self.vertices[index], *super().row(index)]
+
+    def plot(self, axes: Any = None) -> Any:
+        """Draw the time against the number of vertices; returns the matplotlib axes."""
+        axes = _axes(axes, "vertices", "seconds, with the proof")
+        for method in dict.fromkeys(run.method for run in self):
+            pairs = zip(self.vertices, self.runs, strict=True)
+            points = [(n, run.seconds) for n, run in pairs if run.method == method and run.solution]
+            axes.plot(*np.reshape(points, (-1, 2)).T, label=method, **_style(method, len(points)))
+        axes.legend()
+        return axes
+
+
+def compare_sizes(
+    family: Callable[[int], Game | Any],
+    sizes: Iterable[int],
+    objective: Objective | None = None,
+    *,
+    methods: Iterable[str] | None = None,
+    tolerance: float = 1e-6,
+    time_limit: float = 10,
+) -> Scaling:
+    """`compare` on the model `family(size)` for each size."""
+    runs: list[Run] = []
+    vertices = []
+    names = methods if methods is None or isinstance(methods, str) else list(methods)
+    for size in sizes:
+        game = as_game(family(size))
+        found = compare(game, objective, methods=names, tolerance=tolerance, time_limit=time_limit)
+        runs += found.runs
+        vertices += [len(game.vertices)] * len(found)
+    return Scaling(runs, vertices)
+
+
+def _axes(axes: Any, across: str, up: str) -> Any:
+    if axes is None:
+        require("matplotlib", "plotting", extra="plot")
+        from matplotlib import pyplot
+
+        axes = pyplot.subplots(layout="constrained")[1]
+    axes.set(xscale="log", yscale="log", xlabel=across, ylabel=up)
+    axes.grid(alpha=0.3)
+    return axes
+
+
+def _style(method: str, points: int) -> dict[str, Any]:
+    """A method looks the same in every plot, and in grey."""
+    place = list(METHODS).index(method)
+    marks = {"marker": "osD^vx+"[place], "markevery": 0.08 if points > 30 else 1}
+    return {"color": f"C{place}", "markersize": 5, "fillstyle": "none"} | marks

@@ -1,0 +1,124 @@
+"""One table, for a terminal, a notebook, LaTeX, a spreadsheet and pandas."""
+
+from __future__ import annotations
+
+import csv
+import html
+import io
+import math
+import os
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from mdplp.errors import ModelError
+from mdplp.text import number, plain, table
+from mdplp.views.markup import latex_number, latex_text
+from mdplp.views.output import write_file
+
+ROWS_SHOWN, COLUMNS_SHOWN = 60, 26
+GAP = "..."
+
+
+class Table:
+    """A view whose cells are numbers, text or None. Subclasses give `header` and `row`."""
+
+    digits = 6
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def header(self) -> list[str]:
+        """The columns' names."""
+        raise NotImplementedError
+
+    def row(self, index: int) -> list[Any]:
+        """The cells of one row."""
+        raise NotImplementedError
+
+    def caption(self) -> str:
+        """A line to go below the table, if any."""
+        return ""
+
+    def to_dataframe(self) -> Any:
+        """The whole table as a pandas DataFrame."""
+        import pandas as pd
+
+        return pd.DataFrame(self._rows(range(len(self))), columns=self.header())
+
+    def to_csv(self) -> str:
+        """The whole table as CSV, with every digit. Fractions become decimals, as cells need."""
+        from mdplp.io.csv import guarded
+
+        def cell(entry: Any) -> Any:
+            if isinstance(entry, str):
+                return guarded(entry)
+            return float(entry) if isinstance(entry, Fraction) else entry
+
+        text = io.StringIO()
+        rows = [self.header(), *self._rows(range(len(self)))]
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        writer.writerows([cell(entry) for entry in row] for row in rows)
+        return text.getvalue()
+
+    def to_latex(self) -> str:
+        """The whole table as a `tabular`, for a document with amsmath."""
+
+        def cell(entry: Any) -> str:
+            if isinstance(entry, float | Fraction):
+                return f"${latex_number(entry, self.digits)}$"
+            return "" if entry is None else latex_text(entry)
+
+        rows = self._rows(range(len(self)))
+        columns = zip(self.header(), *rows, strict=True)
+        sides = "".join("l" if any(isinstance(x, str) for x in c[1:]) else "r" for c in columns)
+        header, *body = (" & ".join(map(cell, row)) + r" \\" for row in [self.header(), *rows])
+        lines = [rf"\begin{{tabular}}{{{sides}}}", header, r"\hline", *body, r"\end{tabular}"]
+        # The stretch keeps fractions in neighbouring rows apart.
+        return "{\\renewcommand{\\arraystretch}{1.3}%\n" + "\n".join(lines) + "}\n"
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.csv` or `.tex` file. If that fails, the old file stays."""
+        target = Path(path)
+        render = {".csv": self.to_csv, ".tex": self.to_latex}.get(target.suffix.casefold())
+        if render is None:
+            raise ModelError(f"{target}: the extension must be '.csv' or '.tex'")
+        write_file(target, render().encode())
+
+    def __repr__(self) -> str:
+        header, *rows = self._shown()
+        return "\n".join([*table(header, rows), plain(self.caption())]).rstrip()
+
+    def _repr_html_(self) -> str:
+        def line(tag: str, row: list[str]) -> str:
+            # A span of its own keeps a notebook from reading dollar signs as mathematics.
+            cells = (html.escape(cell).replace("$", "<span>$</span>") for cell in row)
+            return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
+
+        header, *rows = self._shown()
+        body = "".join(line("td", row) for row in rows)
+        caption = f"<p>{html.escape(self.caption())}</p>" if self.caption() else ""
+        return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{caption}"
+
+    def _rows(self, indices: Iterable[int]) -> list[list[Any]]:
+        return [self.row(index) for index in indices]
+
+    def _shown(self) -> list[list[str]]:
+        """The header and the rows as text, with the middle of a large table left out."""
+        lines = [list(map(self._text, _ends(self.header(), COLUMNS_SHOWN)))]
+        for index in _ends(range(len(self)), ROWS_SHOWN):
+            cells = [GAP] * len(lines[0]) if index is GAP else _ends(self.row(index), COLUMNS_SHOWN)
+            lines.append(list(map(self._text, cells)))
+        return lines
+
+    def _text(self, entry: Any) -> str:
+        if isinstance(entry, float) and math.isfinite(entry):
+            return f"{entry:.{self.digits}g}"
+        if isinstance(entry, Fraction):
+            return number(entry)
+        return "" if entry is None else plain(entry)
+
+
+def _ends(items: Sequence[Any], most: int) -> list[Any]:
+    return list(items) if len(items) <= most else [*items[: most - 5], GAP, *items[-4:]]

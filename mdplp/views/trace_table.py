@@ -1,0 +1,138 @@
+"""The rows of a trace, and the table that they make."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mdplp.errors import ModelError
+from mdplp.mappings import Strategy, Values
+from mdplp.model.arena import Array
+from mdplp.model.objectives import MeanPayoff
+from mdplp.model.question import Question
+from mdplp.solvers.routes import Route
+from mdplp.solving import solve
+from mdplp.views.table import Table
+
+
+def distance(first: Any, second: Any) -> Any:
+    """The largest difference between two sets of values; equal infinities do not differ."""
+    one, other = np.asarray(first), np.asarray(second)
+    differing = one != other
+    largest = np.abs(one[differing] - other[differing]).max(initial=0)
+    return largest if one.dtype == other.dtype == object else float(largest)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One step: the `values`, and the `strategy` that gave them, which is None at the start.
+
+    `change` is the largest move of a value in this step. A mean payoff's values are gains, and go
+    with a `bias`.
+    """
+
+    values: Values
+    strategy: Strategy | None
+    change: Any = None
+    bias: Values | None = None
+    _earlier: Strategy | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, route: Route, values: Array, strategy: Array | None) -> Row:
+        """A row from the arrays of the route's equations."""
+        tables = route.question.game.tables
+        moves = None if strategy is None else Strategy(tables, route.offsets(strategy))
+        return cls(Values(tables.names, route.values_on_game(values)), moves)
+
+    def after(self, previous: Row) -> Row:
+        """The same row, with what has changed since the previous one."""
+        change = distance(self.values, previous.values)
+        return replace(self, change=change, _earlier=previous.strategy)
+
+    @property
+    def switches(self) -> Mapping[Hashable, tuple[Hashable, Hashable]]:
+        """The old and the new move at each vertex that has switched in this step."""
+        if self.strategy is None or self._earlier is None:
+            return {}
+        vertices = self.strategy.tables.names.vertices
+        moved = np.flatnonzero(self.strategy.offsets != self._earlier.offsets).tolist()
+        return {(v := vertices[at]): (self._earlier[v], self.strategy[v]) for at in moved}
+
+
+class Trace(Table):
+    """The rows of a method's run, from the starting point on."""
+
+    def __init__(self, question: Question, method: str, rows: list[Row]) -> None:
+        self._question, self.method, self._steps = question, method, rows
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, step: Any) -> Any:
+        return self._steps[step]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._steps)
+
+    @cached_property
+    def errors(self) -> list[float]:
+        """Each row's largest distance from the true values, which are proved to 1e-10.
+
+        Sweeps on a mean payoff give totals, so there it is each increase that is compared.
+        """
+        question = self._question
+        truth = solve(question.game, question.objective, tolerance=1e-10).values
+        values = [np.asarray(row.values, float) for row in self]
+        if isinstance(question.objective, MeanPayoff) and self.method == "value-iteration":
+            values = [values[0], *np.diff(values, axis=0)]
+        return [distance(row, truth) for row in values]
+
+    @property
+    def error(self) -> float:
+        """The true error of the last row."""
+        return self.errors[-1]
+
+    @cached_property
+    def _shown_errors(self) -> list[Any]:
+        try:
+            return self.errors
+        except ModelError:  # the sum is not well defined, but its iterates are
+            return [None] * len(self)
+
+    @cached_property
+    def _vertices(self) -> list[Hashable]:
+        """Those whose value the objective does not fix."""
+        question = self._question
+        fixed = question.target | question.avoid | question.terminal
+        if question.reward.vertex is not None:
+            fixed &= ~question.terminal | (question.reward.vertex.floats == 0)
+        return [question.game.vertices[vertex] for vertex in np.flatnonzero(~fixed).tolist()]
+
+    @cached_property
+    def _deciders(self) -> list[Hashable]:
+        tables = self._question.game.tables
+        choices = np.diff(tables.arena.choice_start)
+        return [name for name in self._vertices if choices[tables.names.position(name)] > 1]
+
+    def header(self) -> list[str]:
+        """Sweeps have a column for each value, and rounds one for each move too."""
+        values = [str(name) for name in self._vertices]
+        if self.method == "value-iteration":
+            return ["step", *values, "change", "true error"]
+        biases = [f"bias {name}" for name in values] if self[0].bias is not None else []
+        return ["round", *(f"move {name}" for name in self._deciders), *values, *biases, "switched"]
+
+    def row(self, index: int) -> list[Any]:
+        """The cells of one step."""
+        row = self[index]
+        values = [row.values[name] for name in self._vertices]
+        if self.method == "value-iteration":
+            error = self._shown_errors[index]
+            return [index, *values, row.change, error and float(f"{error:.6g}")]
+        moves = [str(row.strategy[name]) for name in self._deciders]
+        biases = [] if row.bias is None else [row.bias[name] for name in self._vertices]
+        return [index, *moves, *values, *biases, ", ".join(map(str, row.switches))]
