@@ -112,10 +112,13 @@ class Prover:
                     if len(best) == 2 and (excess := self._excess(best[LOWER], best[UPPER])) <= 1:
                         return self._answer(best[LOWER], best[UPPER])
                 self._latest[bound.side] = best.get(bound.side, bound)
-            if damping.rate <= FINEST_RATE:
-                return None
             shrink = min(max(2 * excess, 10), 1000)
-            damping = damping._replace(rate=max(FINEST_RATE, damping.rate / shrink))
+            if damping.rate > FINEST_RATE:
+                damping = damping._replace(rate=max(FINEST_RATE, damping.rate / shrink))
+            elif damping.floor > self.equations.floor:
+                damping = damping._replace(floor=self.equations.floor)
+            else:
+                return None
 
     def _climb(self) -> Proved:
         lower = self._latest[LOWER]
