@@ -1,5 +1,6 @@
 """Markov decision processes and stochastic games, solved with proved bounds and strategies."""
 
+from mdplp import gallery
 from mdplp.certificate.document import Certificate
 from mdplp.errors import InvalidCertificate, MdplpError, ModelError, NotConverged
 from mdplp.io.arrays import from_arrays
@@ -36,6 +37,7 @@ __all__ = [
     "from_networkx",
     "from_state_action_pairs",
     "from_transitions",
+    "gallery",
     "read",
     "solve",
     "verify",

@@ -6,10 +6,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from pytest import approx
-from textbook import GAMES, cliff, four_by_three, gambler, grid_world, student
+from textbook import GAMES, cliff
 from toys import GAME_METHODS, METHODS
 
 import mdplp
+from mdplp import gallery
+from mdplp.gallery import four_by_three, gambler, student
 
 
 @pytest.fixture(params=METHODS)
@@ -34,7 +36,7 @@ def test_student(options):
 
 
 def test_grid_with_a_hole(options):
-    game = grid_world(["....", ".H..", "....", "...G"], {"H": -1, "G": 1}, step=-0.04)
+    game = gallery.grid_with_a_hole()
     values = mdplp.solve(game, mdplp.Discounted(0.9), **options).values
     expected = [
         [0.426686, 0.51854, 0.6206, 0.734],

@@ -27,7 +27,7 @@ def option(help: str, metavar: str | None = None, *flags: str) -> Any:
 class Model:
     """The model that a command names."""
 
-    file: Annotated[str, typer.Argument(help="The model's file.", metavar="FILE")]
+    file: Annotated[str, typer.Argument(help="The model's file, or gallery:NAME.", metavar="FILE")]
     maximizers: Annotated[
         str | None, option("The players who form player 1, such as 0,2.", "LIST")
     ] = None
@@ -38,6 +38,10 @@ class Model:
     @cached_property
     def game(self) -> Game:
         """The model, read."""
+        if self.file.startswith("gallery:"):
+            if self.maximizers is not None:
+                raise ModelError("the gallery's models name their players: leave out --maximizers")
+            return mdplp.gallery.load(self.file.removeprefix("gallery:"))
         return mdplp.read(self.file, maximizers=_players(self.maximizers), normalize=self.normalize)
 
     def refuse_to_overwrite(self, output: Path | None) -> None:

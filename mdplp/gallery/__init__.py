@@ -1,0 +1,61 @@
+"""Models with known answers. Each function returns a `Game` that has a start and an objective.
+
+>>> import mdplp
+>>> mdplp.solve(mdplp.gallery.craps(), exact=True).value
+Fraction(244, 495)
+"""
+
+from mdplp.gallery.catalogue import MODELS, load
+from mdplp.gallery.chance import craps, gambler, knuth_yao_die, pig, piglet
+from mdplp.gallery.classics import (
+    forest,
+    inventory,
+    lossy_channel,
+    student,
+    taxicab,
+    ten_vertices,
+    toymaker,
+    two_states,
+)
+from mdplp.gallery.grids import (
+    four_by_three,
+    grid_with_a_hole,
+    grid_world,
+    gridworld_4x4,
+    gridworld_5x5,
+    slippery_cliff,
+    slippery_grid,
+)
+from mdplp.gallery.scalable import random_game, random_mdp, warehouse
+from mdplp.gallery.slow import corridor, guarded_corridor, haddad_monmege
+
+__all__ = [
+    "MODELS",
+    "corridor",
+    "craps",
+    "forest",
+    "four_by_three",
+    "gambler",
+    "grid_with_a_hole",
+    "grid_world",
+    "gridworld_4x4",
+    "gridworld_5x5",
+    "guarded_corridor",
+    "haddad_monmege",
+    "inventory",
+    "knuth_yao_die",
+    "load",
+    "lossy_channel",
+    "pig",
+    "piglet",
+    "random_game",
+    "random_mdp",
+    "slippery_cliff",
+    "slippery_grid",
+    "student",
+    "taxicab",
+    "ten_vertices",
+    "toymaker",
+    "two_states",
+    "warehouse",
+]
