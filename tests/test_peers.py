@@ -53,14 +53,18 @@ def read(tmp_path, stormpy):
     return read
 
 
-def test_storm_reads_ours_and_agrees(stormpy, tmp_path):
+def in_doubles(stormpy):
     options = stormpy.io.UmbImportOptions()
     options.value_type = stormpy.io.UmbImportValueType.DOUBLE
+    return options
+
+
+def test_storm_reads_ours_and_agrees(stormpy, tmp_path):
     checked = 0
     for seed in range(40):
         game = awkward_game(seed, lambda free, _: Reach([free]))
         mdplp.write(game, tmp_path / "game.umb")
-        model = stormpy.build_model_from_umb(tmp_path / "game.umb", options=options)
+        model = stormpy.build_model_from_umb(tmp_path / "game.umb", options=in_doubles(stormpy))
         assert model.nr_states - len(game.vertices) in (0, 1)
         if "two-player" not in repr(game) and game.probability.min() > 1e-9:
             aim = "min" if 2 in game.tables.arena.owner else "max"
@@ -120,6 +124,19 @@ def test_we_read_what_umbi_writes(umbi, tmp_path, name):
     assert again.vertices == range(len(game.vertices))
     objective = Reach(again.labels["mdplp_reach"]) if name != "taxicab" else game.objective
     assert mdplp.solve(again, objective).value == approx(mdplp.solve(game).value)
+
+
+def test_valuations_go_to_storm_and_umbi_and_back(read, stormpy, umbi, tmp_path):
+    game = read(GAME, constants="N=3,p=1/3", maximizers=[0])
+    mdplp.write(game, tmp_path / "ours.umb")
+    stormpy.io.export_to_umb(
+        stormpy.build_model_from_umb(tmp_path / "ours.umb", options=in_doubles(stormpy)),
+        tmp_path / "storm.umb",
+    )
+    umbi.ats.write(umbi.ats.read(tmp_path / "ours.umb"), tmp_path / "umbi.umb")
+    for name in "storm.umb", "umbi.umb":
+        columns = mdplp.read(tmp_path / name, maximizers=[0]).valuations
+        assert tuple(zip(columns["won"], columns["s"], strict=True)) == game.vertices
 
 
 def test_a_prism_game_with_constants(read):

@@ -12,6 +12,8 @@ from mdplp.io.rows import Column
 from mdplp.model.numbers import EXACT_INTEGERS, Numbers, Parsed, parse
 
 DOUBLE_DIGITS = 17
+# Most cells are like this, and need none of the checks.
+USUAL = re.compile(r"-?(?:\d{1,15}|0\.0{0,9}\d{1,17})")
 # One mark before three digits may separate decimals or thousands.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}%?")
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
@@ -35,6 +37,8 @@ def number_in(cell: str, mark: str | None = ".") -> Parsed:
 
     `mark` is the file's decimal mark, or None if that is unknown.
     """
+    if USUAL.fullmatch(cell):
+        return float(cell)
     text = cell.translate(TYPOGRAPHY).strip()
     if AMBIGUOUS.fullmatch(text):
         if mark is None or mark not in text:

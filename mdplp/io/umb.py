@@ -51,7 +51,8 @@ class Archive:
 
     def __init__(self, path: Path) -> None:
         self.index = read_index(path)
-        if self.index["format-version"] != 1:
+        # The umbi package writes version 1 and calls it 0.
+        if self.index["format-version"] not in (0, 1):
             raise ModelError(f"UMB version {self.index['format-version']!r} is not supported")
         self.system = self.index["transition-system"]
         if self.system["time"] != "discrete":

@@ -35,7 +35,8 @@ def write_umb(game: Game, path: Path) -> dict[Path, bytes]:
     tables, files = model.tables, dict[str, bytes]()
     for name, array in zip(POSITIONS, tables.arena[1:], strict=True):
         files[name] = array.astype("<u8").tobytes()
-    files["state-is-initial.bin"] = _bits(model.initial)
+    if model.initial.any():
+        files["state-is-initial.bin"] = _bits(model.initial)
     kind, [files["branch-to-probability.bin"]] = _encoded([tables.weight], as_fractions)
     system = {
         "time": "discrete",
