@@ -102,7 +102,7 @@ class Rows:
         return np.bincount(self.source[differs], minlength=len(self.names)) > 0
 
     def tables(self, owner: Array) -> Tables:
-        """The rows of one state and action are one choice, in the order of their first rows."""
+        """The rows of one state and action are one choice."""
         declares = self.successor == BLANK
         moves: Array | slice = np.flatnonzero(~declares) if declares.any() else slice(None)
         source, codes = self.source[moves], self.action.codes[moves]
@@ -153,6 +153,8 @@ def grouped(source: Array, action: Array, actions: int) -> tuple[Array | slice, 
     if isinstance(order, slice):
         return order, offsets, offsets[:-1]
     first = order[offsets[:-1]]
+    if np.count_nonzero(keys[1:] != keys[:-1]) >= 2 * len(first):
+        return order, offsets, first  # the rows are scattered, and show no order of actions
     choices = stable_order(source[first] * np.int64(len(keys)) + first)
     if isinstance(choices, slice):
         return order, offsets, first

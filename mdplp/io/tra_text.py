@@ -24,7 +24,6 @@ BYTE_LIMIT = 4 * 2**30
 HEAD = re.compile(rb"(?:\xef\xbb\xbf)?((?:[ \t\r]*+(?:#[^\n]*+)?\n)*+)([^\n]*)\n?")
 # A row that is not empty and no comment.
 ROW = re.compile(rb"(?m)^[ \t]*+[^#\s][^\n]*")
-COLONS_AS_SPACES = bytes.maketrans(b":", b" ")
 
 
 class Text:
@@ -82,7 +81,7 @@ class Text:
         width = len(indices)
         shape = " ".join([*indices, number, *["[action]"] * has_action])
         pattern = r"\d{1,18}[:\s]+" * width + r"[^\s#]+" + r"(?:\s+\S+)?" * has_action
-        body = self.body().translate(COLONS_AS_SPACES) if "player" in indices else self.body()
+        body = self.body().replace(b":", b" ") if "player" in indices else self.body()
         # Single spaces, as PRISM writes them, are split twice as fast as any white space.
         for separator in " ", r"\s+":
             if (frame := _fields(body, separator, width, has_action)) is not None:
