@@ -6,6 +6,7 @@ from pathlib import Path
 
 import against_quantecon
 import against_storm
+import inputs
 import start_up
 from models import slippery_grid
 
@@ -16,6 +17,7 @@ SUITES = {
     "storm": (against_storm.run, "stormpy"),
     "exact": (against_storm.run_exact, "stormpy"),
     "quantecon": (against_quantecon.run, "quantecon"),
+    "inputs": (inputs.run, "stormpy"),
     "start-up": (start_up.run, "mdplp"),
 }
 

@@ -42,9 +42,10 @@ _workload: ContextVar[_Workload] = ContextVar("workload", default=_Workload(0.0,
 
 @contextmanager
 def workload(branches: int, quiet: bool = False) -> Iterator[None]:
-    """Tell the kernels that run inside how large the model is."""
+    """Tell the kernels that run inside how large the model is; the largest one around counts."""
     forced = {"always": np.inf, "never": -np.inf}.get(os.environ.get("MDPLP_COMPILE", ""))
-    token = _workload.set(_Workload(forced or branches * SECONDS_PER_BRANCH, quiet))
+    seconds = max(branches * SECONDS_PER_BRANCH, _workload.get().seconds)
+    token = _workload.set(_Workload(forced or seconds, quiet))
     try:
         # Compiled code overflows in silence, and the proof step rejects what comes of it.
         with np.errstate(all="ignore"):
@@ -57,6 +58,7 @@ class Kernel(Generic[Arguments, Result]):
     """A function in Numba's subset of Python. It may call other kernels."""
 
     interpreted_seconds = 0.0
+    loads = 0
 
     def __init__(self, function: Callable[Arguments, Result], **options: Any) -> None:
         self._function: Any = function
@@ -78,6 +80,7 @@ class Kernel(Generic[Arguments, Result]):
         return result
 
     def _load_and_call(self, *args: Any) -> Result:
+        Kernel.loads += 1
         if not self._is_cached and not _workload.get().quiet:
             _announce()
         result = self._compiled(*args)

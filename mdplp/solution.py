@@ -13,8 +13,9 @@ import numpy as np
 
 from mdplp.certificate.document import Certificate
 from mdplp.errors import ModelError
+from mdplp.io import results
 from mdplp.mappings import ROWS_SHOWN, ByMove, Strategies, Strategy, Values
-from mdplp.model.numbers import double
+from mdplp.model.numbers import double, fraction
 from mdplp.model.objectives import MeanPayoff
 from mdplp.model.question import Question
 from mdplp.model.rationals import as_fraction, exact_choices, rational
@@ -45,10 +46,13 @@ class Solution:
 
     @property
     def value(self) -> Any:
-        """The value at the start vertex."""
-        if self.game.start is None:
+        """The value at the start vertex, or its expectation if the start is random."""
+        if self.game.start is not None:
+            return self.values[self.game.start]
+        if self.game.start_distribution is None:
             raise ModelError("the model has no start vertex; use solution.values[vertex]")
-        return self.values[self.game.start]
+        chances = {vertex: fraction(p) for vertex, p in self.game.start_distribution.items() if p}
+        return sum(p * self.values[vertex] for vertex, p in chances.items()) / sum(chances.values())
 
     @property
     def policy(self) -> Any:
@@ -84,6 +88,23 @@ class Solution:
         if not self._is_exact:
             raise ModelError("only exact=True can tell a tie from a near-tie")
         return [move for move, q in self.q_values(vertex).items() if q == self.values[vertex]]
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame with a row for each vertex: `value`, `lower`, `upper` and `move`."""
+        return results.to_dataframe(self.game, self._columns, self._first_moves)
+
+    def annotate(self, graph: Any) -> Any:
+        """Set those four on the nodes of the game's graph and `chosen` on its edges; returns it."""
+        return results.annotate(graph, self.game, self._columns, self._first_moves)
+
+    @property
+    def _columns(self) -> dict[str, Values]:
+        return {"value": self.values, "lower": self.lower, "upper": self.upper}
+
+    @property
+    def _first_moves(self) -> Mapping[Hashable, Any]:
+        horizon = self._question.horizon
+        return self.strategy if horizon is None else self.strategy[0] if horizon else {}
 
     @property
     def _is_exact(self) -> bool:
@@ -123,7 +144,7 @@ class Solution:
         names = list(islice(game.vertices, ROWS_SHOWN))
         if game.start is not None and game.start not in names:
             names[-1] = game.start
-        moves = self.strategy if horizon is None else self.strategy[0] if horizon else {}
+        moves = self._first_moves
         rows = [
             [
                 plain(name),

@@ -127,3 +127,21 @@ def test_compare(run, tmp_path):
     code, output, _ = run("compare", TOYMAKER, "--plot", tmp_path / "errors.svg")
     assert (code, output.count("solved")) == (0, 7)
     assert "<svg" in (tmp_path / "errors.svg").read_text()
+
+
+def test_convert(run, tmp_path):
+    for name in ["ten.umb", "ten.tra.gz", "ten.csv"]:
+        code, _, errors = run("convert", TEN, tmp_path / name)
+        assert (code, "objective" in errors) == (0, name == "ten.csv")
+        result = json.loads(run("solve", tmp_path / name, "--reach", "win", "--exact", "--json")[1])
+        assert result["value"] == "16/35"
+    assert run("convert", TEN, TEN)[0] == run("convert", TEN, tmp_path / "ten.doc")[0] == 2
+
+
+def test_constants(run, tmp_path):
+    pytest.importorskip("stormpy")
+    path = tmp_path / "coin.prism"
+    module = "module m x : [0..2]; [] x=0 -> p : (x'=1) + 1-p : (x'=2); endmodule"
+    path.write_text(f'dtmc const double p; {module} label "heads" = x=1;')
+    output = run("solve", path, "--constants", "p=0.3", "--reach", "heads", "--json")[1]
+    assert json.loads(output)["value"] == approx(0.3)

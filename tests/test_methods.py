@@ -21,6 +21,11 @@ from toys import (
 )
 
 import mdplp
+from mdplp.model.question import question_of
+from mdplp.model.rationals import as_fraction
+from mdplp.solvers.methods import Options
+from mdplp.solvers.routes import Route
+from mdplp.solvers.watch import Watch
 
 STIFF = {
     "value-iteration-stops-early",
@@ -181,3 +186,18 @@ def test_many_small_games_joined_into_a_large_one(kind, method):
         assert_keeps_promise(*part, solution, floor=floor)
     for _, _, truth in parts:
         assert all(solution.lower[v] <= true <= solution.upper[v] for v, true in truth.items())
+
+
+@pytest.mark.parametrize("kind", ["reach", "discounted", "total", "to-reach"])
+def test_exact_improvement_needs_no_good_start(kind):
+    """Float strategies are nearly always optimal, which would leave this part untested."""
+    for seed in range(300):
+        toy, goal = random_case(seed, kind)
+        if kind == "to-reach" and min(rewards_of(toy)) < 0:
+            continue
+        question = question_of(mdplp.from_networkx(to_graph(toy)), objective_of(goal))
+        route = Route(question, Options(), Watch())
+        prover, _ = route.prepare()
+        values = route.values_on_game(prover.solve_exactly(route.equations.first_choices()).values)
+        best = mdplp.solve(question.game, question.objective, exact=True)
+        assert list(map(as_fraction, values)) == list(best.values.values())

@@ -175,3 +175,17 @@ def test_an_lp_solvers_wrong_answer_is_repaired_and_reported():
     solution = mdplp.solve(to_graph(toy), objective_of(goal), method="lp")
     assert_keeps_promise(toy, goal, truth, solution)
     assert (solution.stats.raw_error > 1e-4) == (solution.stats.repaired_moves > 0)
+
+
+def test_a_solution_as_a_dataframe_and_on_a_graph():
+    solution = mdplp.solve(TEN, exact=True)
+    assert solution.to_dataframe().loc["s"].tolist() == [*[Fraction(16, 35)] * 3, "a"]
+    graph = solution.annotate(TEN.to_networkx())
+    assert (graph.nodes["c"]["value"], graph.edges["s", "c"]["chosen"]) == (Fraction(13, 35), False)
+    assert mdplp.solve(TEN, Reach("win", horizon=4)).to_dataframe().loc["d", "move"] in ("d", "n2")
+
+
+def test_the_value_of_a_random_start():
+    game = mdplp.from_gymnasium(pytest.importorskip("gymnasium").make("Taxi-v4"))
+    solution = mdplp.solve(game, Discounted(0.9))
+    assert solution.value == approx(np.mean([solution.values[v] for v in game.start_distribution]))

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from mdplp.cli import compare, gallery, solve, trace, verify
+from mdplp.cli import compare, convert, gallery, solve, trace, verify
 from mdplp.errors import InvalidCertificate, MdplpError, NotConverged
 from mdplp.text import plain
 
@@ -20,7 +20,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (solve.solve, trace.trace, compare.compare, verify.verify, gallery.gallery):
+for command in (
+    solve.solve,
+    trace.trace,
+    compare.compare,
+    verify.verify,
+    convert.convert,
+    gallery.gallery,
+):
     app.command()(command)
 
 

@@ -34,6 +34,9 @@ class Model:
     normalize: Annotated[
         bool, option("Rescale probabilities to sum to 1.", None, "--normalize")
     ] = False
+    constants: Annotated[
+        str | None, option("Constants of a PRISM or JANI model, such as N=3,p=0.5.", "LIST")
+    ] = None
 
     @cached_property
     def game(self) -> Game:
@@ -42,7 +45,12 @@ class Model:
             if self.maximizers is not None:
                 raise ModelError("the gallery's models name their players: leave out --maximizers")
             return mdplp.gallery.load(self.file.removeprefix("gallery:"))
-        return mdplp.read(self.file, maximizers=_players(self.maximizers), normalize=self.normalize)
+        return mdplp.read(
+            self.file,
+            maximizers=_players(self.maximizers),
+            normalize=self.normalize,
+            constants=self.constants,
+        )
 
     def refuse_to_overwrite(self, output: Path | None) -> None:
         """An output file must not be the model."""

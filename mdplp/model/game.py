@@ -100,6 +100,7 @@ class Game:
         return Game(
             tables,
             start=self.start,
+            start_distribution=self.start_distribution,
             objective=self.objective,
             normalize=True,
             steps_are_ambiguous=self.steps_are_ambiguous,

@@ -9,7 +9,7 @@ import numpy as np
 from mdplp.model.arena import Array
 from mdplp.model.rationals import rational
 from mdplp.solvers.equations import Equations
-from mdplp.solvers.precise import ClosedClass, PreciseBlocks, Precision
+from mdplp.solvers.precise import PreciseBlocks, Precision
 from mdplp.solvers.qualitative import Qualitative, progress_of
 from mdplp.solvers.reduction import CONSTANTS, Reduction, reduction_of
 from mdplp.solvers.sweeps import Estimate
@@ -38,16 +38,12 @@ def solve_exactly(
 
     Improvement ends only where the equations hold exactly and Max makes progress, which is a proof.
     """
-    try:
-        return _improve(starting_from(equations, qualitative, strategy), watch)
-    except ClosedClass:  # rounding had made Min pay for ever
-        return _improve(reduction_of(equations, qualitative, always_copy=True), watch)
-
-
-def _improve(reduction: Reduction, watch: Watch) -> Estimate:
+    reduction = starting_from(equations, qualitative, strategy)
     size, strategy = len(reduction.strategy), reduction.strategy.copy()
     watch.begin("solving exactly", size)
-    blocks = PreciseBlocks(reduction, np.arange(CONSTANTS, size), Precision(), watch)
+    blocks = PreciseBlocks(
+        reduction, np.arange(CONSTANTS, size), qualitative.strategy, Precision(), watch
+    )
     x = [rational(0), rational(1)] + [None] * (size - CONSTANTS)
     for count, (first, last) in enumerate(pairwise(reduction.blocks.tolist())):
         blocks.solve(first, last, x, strategy)

@@ -32,7 +32,7 @@ def hoffman_karp(task: Task) -> Iterator[Step]:
     seen = set()
     while (key := hash(strategy[task.equations.decides(MAX)].tobytes())) not in seen:
         seen.add(key)
-        reply = reply_to(task, Estimate(values, strategy))
+        reply = reply_to(task, Estimate(values, task.first_reply(strategy)))
         yield reply
         values = reply.values
         strategy = task.improved(Estimate(values, reply.strategy), MAX, threshold).strategy

@@ -109,22 +109,21 @@ def _pair(
     damping: Damping,
     watch: Watch,
 ) -> tuple[Bound, Bound]:
-    try:
-        reduction = starting_from(equations, qualitative, previous.strategy)
-        lower = _bound(reduction, stiff, damping._replace(side=LOWER), watch)
-    except ClosedClass:  # rounding had made Min pay for ever
-        reduction = reduction_of(equations, qualitative, always_copy=True)
-        lower = _bound(reduction, stiff, damping._replace(side=LOWER), watch)
+    safe = qualitative.strategy
+    reduction = starting_from(equations, qualitative, previous.strategy)
+    lower = _bound(reduction, stiff, safe, damping._replace(side=LOWER), watch)
     if reduction.stopping or equations.players != MAX | MIN:
         reduction = starting_from(equations, qualitative, lower.strategy)
-        return lower, _bound(reduction, stiff, damping._replace(side=UPPER), watch)
+        return lower, _bound(reduction, stiff, safe, damping._replace(side=UPPER), watch)
     # The end components can be collapsed only once Min's strategy is fixed.
     choices = equations.choices_left(MIN, lower.strategy)
     fixed = equations.keeping(choices)
     if not is_proper(fixed):
         raise ClosedClass
     reduction = reduction_of(fixed, analyse(fixed), always_copy=True)
-    upper = _bound(reduction, stiff, damping._replace(side=UPPER), watch)
+    upper = _bound(
+        reduction, stiff, reduction.qualitative.strategy, damping._replace(side=UPPER), watch
+    )
     return lower, upper._replace(strategy=renumbered(upper.strategy, np.flatnonzero(choices)))
 
 
@@ -138,7 +137,9 @@ class _Mixed(dict[int, Any]):
         return Decimal(self.doubles[vertex])
 
 
-def _bound(reduction: Reduction, stiff: Array, damping: Damping, watch: Watch) -> Bound:
+def _bound(
+    reduction: Reduction, stiff: Array, safe: Array, damping: Damping, watch: Watch
+) -> Bound:
     """The component driver's pass, with the stiff blocks taken out and solved in decimals."""
     assert reduction.image is not None
     equations, blocks, side = reduction.equations, reduction.blocks, damping.side
@@ -150,7 +151,7 @@ def _bound(reduction: Reduction, stiff: Array, damping: Damping, watch: Watch) -
     )
     margin = side * Decimal(10) ** (-2 * decimal.getcontext().prec // 3)
     precision = Precision(_to_decimal, margin, ELIMINATION_BUDGET)
-    precise = PreciseBlocks(reduction, np.flatnonzero(marked), precision, watch)
+    precise = PreciseBlocks(reduction, np.flatnonzero(marked), safe, precision, watch)
     x, done = _Mixed(estimate.x), 0
     rules = rules_of(reduction, equations.players)
     for block in [*np.flatnonzero(marked[blocks[:-1]]).tolist(), len(blocks) - 1]:

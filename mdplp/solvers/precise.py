@@ -106,8 +106,9 @@ class PreciseBlocks:
     """Some of a reduction's vertices, with the model's exact numbers in place of its doubles."""
 
     def __init__(
-        self, reduction: Reduction, vertices: Array, precision: Precision, watch: Watch
+        self, reduction: Reduction, vertices: Array, safe: Array, precision: Precision, watch: Watch
     ) -> None:
+        """Under the `safe` strategy, for the original vertices, Min never pays for ever."""
         assert reduction.image is not None
         assert reduction.origin is not None
         self._precision, self._watch = precision, watch
@@ -130,6 +131,7 @@ class PreciseBlocks:
         self._owner = reduction.system.owner[vertices].tolist()
         self._first_branch = starts(lengths(system.branch_start)[originals]).tolist()
         self._branches = list(zip(successors.tolist(), weights.tolist(), strict=True))
+        self._safe = np.flatnonzero(np.isin(originals, safe))
         self._reward, self._stop = rewards.tolist(), stop
 
     def solve(self, first: int, last: int, x: Values, strategy: Array) -> None:
@@ -141,11 +143,24 @@ class PreciseBlocks:
         shift = self._choices[self._first_choice[place]] - self._first_choice[place]
         local = [choice - shift for choice in strategy[first:last].tolist()]
         while True:
-            rows = {first + k: self._row(choice, first, last, x) for k, choice in enumerate(local)}
-            solve_rows(rows, x, self._watch, self._precision.budget)
+            try:
+                self._evaluate(first, last, x, local)
+            except ClosedClass:  # Max's switch has made Min's last reply pay for ever
+                self._play_safe(place, local)
+                self._evaluate(first, last, x, local)
             if not any(self._switch(player, first, x, local) for player in (MIN, MAX)):
                 break
         strategy[first:last] = np.array(local) + shift
+
+    def _evaluate(self, first: int, last: int, x: Values, local: list[int]) -> None:
+        rows = {first + k: self._row(choice, first, last, x) for k, choice in enumerate(local)}
+        solve_rows(rows, x, self._watch, self._precision.budget)
+
+    def _play_safe(self, place: int, local: list[int]) -> None:
+        for offset in range(len(local)):
+            if self._owner[place + offset] == MIN:
+                found = np.searchsorted(self._safe, self._first_choice[place + offset])
+                local[offset] = int(self._safe[found])
 
     def _solve_single(self, vertex: int, place: int, x: Values) -> int:
         best, chosen, maximises = None, 0, self._owner[place] == MAX

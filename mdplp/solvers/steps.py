@@ -10,11 +10,11 @@ import numpy as np
 
 from mdplp.graph.end_components import end_components_of
 from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, MAX, NONE, Array
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System, advantage
 from mdplp.solvers.blocks import evaluate_in_place
 from mdplp.solvers.equations import Equations
-from mdplp.solvers.qualitative import Qualitative, progress_of
+from mdplp.solvers.qualitative import Qualitative, is_proper, progress_of
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.watch import Watch
 
@@ -55,6 +55,17 @@ class Task:
         pinned = equations.given | (self.qualitative.zero & (equations.system.stop == 0))
         strategy = np.where(pinned, INDEX(NONE), self.qualitative.strategy)
         return Estimate(equations.target.astype(float), strategy)
+
+    def first_reply(self, strategy: Array) -> Array:
+        """Max's moves, with Min's as they are unless Max's switches have made them pay for ever."""
+        equations = self.equations
+        if not equations.is_total or equations.must_end or not equations.players & MIN:
+            return strategy
+        played = equations.choices_left(MAX, strategy) & equations.choices_left(MIN, strategy)
+        if is_proper(equations.keeping(played)):
+            return strategy
+        replying = equations.decides(MIN) & (strategy != NONE)
+        return np.where(replying, self.qualitative.strategy, strategy)
 
     def has_free_cycle(self) -> bool:
         """Whether a play can go on for ever without any reward."""

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 import numpy as np
@@ -82,7 +83,7 @@ class Watch:
         started, width = time.monotonic(), 0
         self._deadline = started + (np.inf if time_limit is None else time_limit)
         # A daemon, so that a solver that cannot be interrupted does not keep Python from ending.
-        threading.Thread(target=job, name="mdplp", daemon=True).start()
+        threading.Thread(target=copy_context().run, args=[job], name="mdplp", daemon=True).start()
         try:
             while (left := self._deadline - time.monotonic()) > 0:
                 if wait([future], min(left, SECONDS_BETWEEN_LOOKS)).done:

@@ -13,6 +13,7 @@ import numpy as np
 from mdplp import kernels
 from mdplp.errors import NotApplicable, NotConverged
 from mdplp.io.graphs import as_game
+from mdplp.model.arena import SIZE_LIMIT
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective
 from mdplp.model.question import Question, question_of
@@ -27,7 +28,7 @@ from mdplp.views.table import Table
 from mdplp.views.trace_table import distance
 
 HISTORY_LIMIT = 100_000
-# A run this short is repeated, so that its time holds no import and no loading of kernels.
+# A run is repeated if it was this short or loaded kernels, so that its time is the method's alone.
 SECONDS_WORTH_REPEATING = 2.0
 
 
@@ -62,13 +63,14 @@ def compare(
     for method in (
         METHODS if methods is None else [methods] if isinstance(methods, str) else methods
     ):
+        loads = kernels.Kernel.loads
         try:
             run = _run(question, method, tolerance, time_limit)
         except NotApplicable:
             if methods is not None:
                 raise
         else:
-            is_quick = run.seconds < SECONDS_WORTH_REPEATING
+            is_quick = run.seconds < SECONDS_WORTH_REPEATING or kernels.Kernel.loads > loads
             runs.append(_run(question, method, tolerance, time_limit) if is_quick else run)
     return Comparison(question, runs, tolerance, time_limit)
 
@@ -225,13 +227,17 @@ def compare_sizes(
     tolerance: float = 1e-6,
     time_limit: float = 10,
 ) -> Scaling:
-    """`compare` on the model `family(size)` for each size."""
+    """`compare` on the model `family(size)` for each size, with all kernels compiled."""
     runs: list[Run] = []
     vertices = []
     names = methods if methods is None or isinstance(methods, str) else list(methods)
     for size in sizes:
         game = as_game(family(size))
-        found = compare(game, objective, methods=names, tolerance=tolerance, time_limit=time_limit)
+        # Small models would run uncompiled, and so seem slower than large ones.
+        with kernels.workload(SIZE_LIMIT):
+            found = compare(
+                game, objective, methods=names, tolerance=tolerance, time_limit=time_limit
+            )
         runs += found.runs
         vertices += [len(game.vertices)] * len(found)
     return Scaling(runs, vertices)
