@@ -16,6 +16,7 @@ from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach,
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
+from mdplp.views.draw import draw
 
 __all__ = [
     "Certificate",
@@ -31,6 +32,7 @@ __all__ = [
     "RewardToReach",
     "Solution",
     "TotalReward",
+    "draw",
     "explore",
     "from_arrays",
     "from_gymnasium",

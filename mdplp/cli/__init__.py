@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from mdplp.cli import gallery, solve, verify
+from mdplp.cli import draw, gallery, solve, verify
 from mdplp.errors import InvalidCertificate, MdplpError, NotConverged
 from mdplp.text import plain
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (solve.solve, verify.verify, gallery.gallery):
+for command in (solve.solve, verify.verify, draw.draw, gallery.gallery):
     app.command()(command)
 
 

@@ -27,7 +27,7 @@ from mdplp.model.tables import Reward, Tables
 
 # Clockwise, so that a direction's neighbours in this order are its sides.
 DIRECTIONS = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
-AIMED_AND_SIDES = (np.arange(4)[:, None] + [0, 1, 3]) % 4
+AIMED_AND_SIDES: Array = (np.arange(4)[:, None] + [0, 1, 3]) % 4
 WALL, FLOOR, START = "#", ".", "S"
 
 
