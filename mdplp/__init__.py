@@ -16,7 +16,11 @@ from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach,
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
+from mdplp.views.comparison import compare, compare_sizes
 from mdplp.views.draw import draw
+from mdplp.views.evaluation import evaluate
+from mdplp.views.simulation import simulate
+from mdplp.views.tracing import trace
 
 __all__ = [
     "Certificate",
@@ -32,7 +36,10 @@ __all__ = [
     "RewardToReach",
     "Solution",
     "TotalReward",
+    "compare",
+    "compare_sizes",
     "draw",
+    "evaluate",
     "explore",
     "from_arrays",
     "from_gymnasium",
@@ -41,7 +48,9 @@ __all__ = [
     "from_transitions",
     "gallery",
     "read",
+    "simulate",
     "solve",
+    "trace",
     "verify",
     "write",
 ]

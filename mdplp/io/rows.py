@@ -102,7 +102,7 @@ class Rows:
         return np.bincount(self.source[differs], minlength=len(self.names)) > 0
 
     def tables(self, owner: Array) -> Tables:
-        """The rows of one state and action are one choice, in the order of their first rows."""
+        """The rows of one state and action are one choice."""
         declares = self.successor == BLANK
         moves: Array | slice = np.flatnonzero(~declares) if declares.any() else slice(None)
         source, codes = self.source[moves], self.action.codes[moves]
@@ -138,9 +138,8 @@ class Rows:
         rows = np.flatnonzero(declares & (paid.floats != 0))
         counts = np.bincount(self.source[rows], minlength=len(self.names))
         if counts.max() > 1:
-            raise ModelError(
-                f"vertex {self.names.vertices[int(counts.argmax())]!r} has a reward of its own twice"
-            )
+            name = self.names.vertices[int(counts.argmax())]
+            raise ModelError(f"vertex {name!r} has a reward of its own twice")
         row = np.zeros(len(counts), np.intp)
         row[self.source[rows]] = rows
         return paid[row].only(counts > 0)
@@ -154,6 +153,8 @@ def grouped(source: Array, action: Array, actions: int) -> tuple[Array | slice, 
     if isinstance(order, slice):
         return order, offsets, offsets[:-1]
     first = order[offsets[:-1]]
+    if np.count_nonzero(keys[1:] != keys[:-1]) >= 2 * len(first):
+        return order, offsets, first  # the rows are scattered, and show no order of actions
     choices = stable_order(source[first] * np.int64(len(keys)) + first)
     if isinstance(choices, slice):
         return order, offsets, first
