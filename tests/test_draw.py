@@ -169,6 +169,19 @@ def test_values_and_moves_from_elsewhere():
     assert cells(draw(game, {(0, 1): {"up": 0.5, "left": 0.5}})) == [["S", "↑←"]]
 
 
+def test_iterates_and_evaluations():
+    cliff = gallery.slippery_cliff()
+    rows = mdplp.trace(cliff, cliff.objective, "value-iteration", steps=1)
+    assert "8.000 → A" in str(draw(cliff, rows[1]))
+    assert "→" not in str(draw(cliff, rows[0]))
+    game = gallery.gridworld_4x4()
+    moves = dict.fromkeys(["up", "right", "down", "left"], "1/4")
+    uniform = dict.fromkeys(solve(game).policy, moves)
+    assert "-22 ↑→↓← S" in str(draw(mdplp.evaluate(game, None, uniform, exact=True)))
+    hurried = mdplp.evaluate(game, mdplp.TotalReward(horizon=2), uniform, exact=True)
+    assert "-2 ↑→↓← S" in str(draw(hurried, step=1))
+
+
 def test_a_large_grid_has_fewer_arrows_and_no_text():
     game = gallery.slippery_grid(100)
     axes = draw(game, dict.fromkeys(game.vertices, "down")).plot().axes[0]

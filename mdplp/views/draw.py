@@ -13,7 +13,6 @@ from typing import Any
 from mdplp.errors import ModelError
 from mdplp.gallery.building import check_counts
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import write_files
 from mdplp.model.game import Game
 from mdplp.model.names import listing
 from mdplp.solution import Solution
@@ -21,11 +20,12 @@ from mdplp.views.draw_cells import Board, board_of
 from mdplp.views.draw_graph import dot_text, neighbourhood
 from mdplp.views.draw_grid import grid_text, heat_map
 from mdplp.views.draw_scene import Scene, scene_of
+from mdplp.views.output import require, write_file
 
 FORMATS = "svg", "png", "pdf", "dot", "gv"
 DIRECTIONS = {"right": "LR", "down": "TB"}
-DOTS_PER_INCH = 160
-RADIUS, MAX_EDGES, DIGITS = 2, 400, 4
+DOTS_PER_INCH, LARGEST_INCHES = 160, 25
+RADIUS, MAX_EDGES, DIGITS = 2, 250, 4
 
 
 def draw(
@@ -98,30 +98,20 @@ class Drawing:
             raise ModelError(f"a picture's format is one of {listing(FORMATS)}, not {format!r}")
         if format in ("dot", "gv"):
             return self.dot.encode()
-        self._require()
+        require(self._package, "a picture", "plot")
         return self._picture(format)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the extension names. A failed write leaves the old file."""
         path = Path(path)
-        try:
-            write_files({path: self.render(path.suffix.casefold().removeprefix("."))})
-        except OSError as error:
-            raise ModelError(f"{path}: {error.strerror or error}") from error
-
-    def _require(self) -> None:
-        if find_spec(self._package) is None:
-            raise ModelError(
-                f"this picture needs {self._package}: in the folder of mdplp, run "
-                'pip install ".[plot]". DOT text needs nothing'
-            )
+        write_file(path, self.render(path.suffix.casefold().removeprefix(".")))
 
     def _picture(self, format: str) -> bytes:
         import pygraphviz
 
         graph = pygraphviz.AGraph(string=self.dot)
         if format == "png":
-            graph.graph_attr["dpi"] = DOTS_PER_INCH
+            graph.graph_attr.update(dpi=DOTS_PER_INCH, size=LARGEST_INCHES)
         return graph.draw(format=format, prog="dot")
 
     def _repr_svg_(self) -> str | None:
@@ -146,7 +136,7 @@ class HeatMap(Drawing):
 
     def plot(self, axes: Any = None) -> Any:
         """Draw on matplotlib axes, by default those of a new figure, and return the figure."""
-        self._require()
+        require(self._package, "a picture", "plot")
         return heat_map(self._scene, self._board, self._legend, axes)
 
     def _picture(self, format: str) -> bytes:

@@ -124,7 +124,7 @@ def _is_cell(cell: Any) -> bool:
     )
 
 
-def _cells(names: Sequence[Hashable], grid: Any) -> list[Any]:
+def _cells(names: Sequence[Any], grid: Any) -> list[Any]:
     if callable(grid) or isinstance(grid, Mapping):
         cells = [grid(name) if callable(grid) else grid.get(name) for name in names]
         for name, cell in zip(names, cells, strict=True):

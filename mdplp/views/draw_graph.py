@@ -77,7 +77,7 @@ def dot_text(scene: Scene, shown: Array, opened: Array, direction: str, legend: 
     game, terminal = scene.game, scene.terminal
     start = game.tables.names.find(game.start)
     # Graphviz breaks cycles by a search from the first node, so the play flows from the start.
-    vertices = sorted(shown.tolist(), key=lambda vertex: vertex != start)
+    vertices = sorted(shown.tolist(), key=lambda vertex: (vertex != start, not opened[vertex]))
     movers = [vertex for vertex in vertices if opened[vertex] and not terminal[vertex]]
     chosen = scene.chosen(movers)
     graph = {"rankdir": direction, "fontname": FONT, "fontsize": 11, "pad": 0.15}
