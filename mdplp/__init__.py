@@ -17,6 +17,7 @@ from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
 from mdplp.views.comparison import compare, compare_sizes
+from mdplp.views.draw import draw
 from mdplp.views.evaluation import evaluate
 from mdplp.views.simulation import simulate
 from mdplp.views.tracing import trace
@@ -37,6 +38,7 @@ __all__ = [
     "TotalReward",
     "compare",
     "compare_sizes",
+    "draw",
     "evaluate",
     "explore",
     "from_arrays",
