@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.model.arena import MIN, Array, entries_of, lengths, rows_of, starts
+from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 
 
@@ -69,27 +70,47 @@ class BellmanRows(NamedTuple):
         return Program(not self.minimiser, self.rhs, self.matrix.T, supply, supply, 0.0)
 
 
+class Backups(NamedTuple):
+    """Row i, a choice of `vertex[i]`, is worth `reward[i]` plus its terms `weight * x(successor)`.
+
+    `row` says where each term belongs. The numbers are doubles or rationals, as the system's are.
+    """
+
+    vertex: Array
+    reward: Array
+    row: Array
+    successor: Array
+    weight: Array
+
+
+def backups_of(system: System, choices: Array) -> Backups:
+    """The right-hand sides of these choices' inequalities, of which every program is made."""
+    branches = entries_of(system.branch_start, choices)
+    return Backups(
+        rows_of(system.choice_start)[choices],
+        system.reward[choices] if len(system.reward) else np.zeros(len(choices)),
+        rows_of(starts(lengths(system.branch_start)[choices])),
+        system.successor[branches],
+        system.discount * system.probability[branches],
+    )
+
+
 def bellman_rows(equations: Equations, unknown: Array, allowed: Array, player: int) -> BellmanRows:
     """The inequalities of the allowed choices of the unknown vertices, for the deciding player."""
     from scipy.sparse import coo_array
 
     system = equations.system
-    source = rows_of(system.choice_start)
-    choices = np.flatnonzero(allowed & unknown[source])
-    branches = entries_of(system.branch_start, choices)
-    row = rows_of(starts(lengths(system.branch_start)[choices]))
-    successor, weight = system.successor[branches], system.discount * system.probability[branches]
-    leaves = successor != source[choices][row]
+    choices = np.flatnonzero(allowed & np.repeat(unknown, lengths(system.choice_start)))
+    vertex, reward, row, successor, weight = backups_of(system, choices)
+    leaves = successor != vertex[row]
     mass = system.stop + np.bincount(row, weight * leaves, len(choices))
-    rhs = np.bincount(row, weight * equations.target[successor], len(choices))
-    if len(system.reward):
-        rhs = rhs + system.reward[choices]
+    rhs = np.bincount(row, weight * equations.target[successor], len(choices)) + reward
     # A choice that only returns to its vertex says 0 >= 0.
     useful = mass > 0
     inner = leaves & unknown[successor]
     column, new_row = starts(unknown), starts(useful)
     choices, count = choices[useful], int(useful.sum())
-    own_column = column[source[choices]]
+    own_column = column[vertex[useful]]
     matrix = coo_array(
         (
             np.concatenate([np.ones(count), -weight[inner] / mass[row[inner]]]),

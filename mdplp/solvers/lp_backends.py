@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -13,6 +14,14 @@ from mdplp.solvers.linear_programs import Optimum, Program
 from mdplp.solvers.watch import Unfinished, Watch
 
 ADVICE = "which can come of probabilities below its tolerances. Try method='auto'"
+
+
+class Infeasible(Unfinished):
+    """No point satisfies the program's constraints."""
+
+
+class Unbounded(Unfinished):
+    """The program's objective has no limit."""
 
 
 def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
@@ -60,7 +69,8 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
     watch.raise_if_stopped()
     status = highs.getModelStatus()
     if status != highspy.HighsModelStatus.kOptimal:
-        raise Unfinished(f"HiGHS ended with '{highs.modelStatusToString(status)}', {ADVICE}")
+        failure = {"kInfeasible": Infeasible, "kUnbounded": Unbounded}.get(status.name, Unfinished)
+        raise failure(f"HiGHS ended with '{highs.modelStatusToString(status)}', {ADVICE}")
     solution, pivots = highs.getSolution(), highs.getInfo().simplex_iteration_count
     return Optimum(np.array(solution.col_value), np.array(solution.row_dual), pivots)
 
@@ -78,17 +88,15 @@ def _pulp_solver(lp_solver: Any) -> Any:
     return lp_solver
 
 
-def _with_pulp(program: Program, solver: Any) -> Optimum:
+def pulp_problem(program: Program, columns: Sequence[str], rows: Sequence[str]) -> tuple[Any, Any]:
+    """The program as an `LpProblem` with these names, and its variables in order."""
     import pulp
 
-    # Always a minimisation: PuLP's releases disagree on the sign of a maximisation's duals.
-    sign = -1 if program.maximise else 1
-    problem = pulp.LpProblem("bellman", pulp.LpMinimize)
+    problem = pulp.LpProblem("bellman", pulp.LpMaximize if program.maximise else pulp.LpMinimize)
     least = None if program.least == -np.inf else program.least
-    variables = [problem.add_variable(f"x{column}", least) for column in range(len(program.cost))]
+    variables = [problem.add_variable(name, least) for name in columns]
     problem += pulp.lpSum(
-        cost * variable
-        for cost, variable in zip((sign * program.cost).tolist(), variables, strict=True)
+        cost * variable for cost, variable in zip(program.cost.tolist(), variables, strict=True)
     )
     matrix = program.matrix.tocsr()
     bounds = zip(program.row_lower.tolist(), program.row_upper.tolist(), strict=True)
@@ -97,9 +105,23 @@ def _with_pulp(program: Program, solver: Any) -> Optimum:
         terms = zip(matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True)
         total = pulp.lpSum(weight * variables[column] for column, weight in terms)
         if lower == upper:
-            problem += total == lower, f"r{row}"
+            problem += total == lower, rows[row]
         else:
-            problem += total >= lower if upper == np.inf else total <= upper, f"r{row}"
+            problem += total >= lower if upper == np.inf else total <= upper, rows[row]
+    return problem, variables
+
+
+def _with_pulp(program: Program, solver: Any) -> Optimum:
+    import pulp
+
+    # Always a minimisation: PuLP's releases disagree on the sign of a maximisation's duals.
+    sign = -1 if program.maximise else 1
+    names = [f"r{row}" for row in range(len(program.row_lower))]
+    problem, variables = pulp_problem(
+        program._replace(maximise=False, cost=sign * program.cost),
+        [f"x{column}" for column in range(len(program.cost))],
+        names,
+    )
     try:
         outcome = problem.solve(solver)
     except pulp.PulpSolverError as error:
@@ -107,7 +129,7 @@ def _with_pulp(program: Program, solver: Any) -> Optimum:
     # PuLP 3 returns the status, and PuLP 4 an object that holds it; in both, 1 is "optimal".
     if getattr(outcome, "status", outcome) != 1:
         raise Unfinished(f"the LP solver found no optimum, {ADVICE}")
-    rows = [problem.get_constraint_by_name(f"r{row}") for row in range(matrix.shape[0])]
+    rows = [problem.get_constraint_by_name(name) for name in names]
     return Optimum(
         np.array([variable.value() or 0.0 for variable in variables]),
         sign * np.array([row.pi or 0.0 for row in rows]),
