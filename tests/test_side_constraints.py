@@ -4,6 +4,7 @@ import math
 import random
 import sys
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from brute_force import Goal, chain_values, strategies, to_graph
@@ -128,7 +129,7 @@ def test_a_cycle_that_the_start_cannot_reach_does_not_count(arithmetic):
 def test_flow_that_circles_where_the_policy_never_comes_is_refused(arithmetic):
     rows = [("s", "quit", "end", 1, 0, 0), ("s", "enter", "u", 1, -1, 0)]
     game = model(*rows, ("u", "spin", "u", 1, 5, 1), ("u", "quit", "end", 1, 0, 0))
-    with pytest.raises(mdplp.MdplpError, match=r"its flows|never comes"):
+    with pytest.raises(mdplp.MdplpError, match=r"what its flows|never comes"):
         mdplp.solve_constrained(game, mdplp.TotalReward(), at_most={"cost": 4})
 
 
@@ -141,6 +142,18 @@ def test_staying_for_ever():
     game = model(("s", "stay", "s", 1, 0, 1), ("s", "go", "end", 1, -1, 0))
     with pytest.raises(mdplp.ModelError, match="makes 'cost' infinite"):
         mdplp.solve_constrained(game, mdplp.TotalReward(), at_least={"cost": 1})
+
+
+def test_a_long_chain():
+    rng, rows, length = random.Random(0), [], 5000
+    for state, action in product(range(length), range(3)):
+        for step, chance in (1, 0.5), (-1, 0.2), (action + 2, 0.3):
+            paid = rng.randint(0, 9) + action, action + rng.randint(0, 3)
+            rows.append((state, action, min(length, max(0, state + step)), chance, *paid))
+    game = model(*rows, start=0)
+    solution = mdplp.solve_constrained(game, mdplp.TotalReward(), at_most={"cost": 9000})
+    assert solution.totals["cost"] == pytest.approx(9000)
+    assert solution.shadow_prices["cost"] > 0
 
 
 def test_a_larger_model_from_a_distribution():

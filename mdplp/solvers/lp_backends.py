@@ -13,7 +13,8 @@ from mdplp.errors import ModelError
 from mdplp.solvers.linear_programs import Optimum, Program
 from mdplp.solvers.watch import Unfinished, Watch
 
-ADVICE = "which can come of probabilities below its tolerances. Try method='auto'"
+REMEDY = ". Try method='auto'"
+ADVICE = f"which can come of probabilities below its tolerances{REMEDY}"
 
 
 class Infeasible(Unfinished):
@@ -66,6 +67,11 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
         np.zeros(columns, np.int32),
     )  # fmt: skip
     highs.run()
+    if highs.getModelStatus().name in ("kSolveError", "kUnknown", "kNotset"):
+        # On long chains the simplex method can meet singular bases. Crossover ends at a basis too.
+        highs.clearSolver()
+        highs.setOptionValue("solver", "ipm")
+        highs.run()
     watch.raise_if_stopped()
     status = highs.getModelStatus()
     if status != highspy.HighsModelStatus.kOptimal:

@@ -26,7 +26,7 @@ from mdplp.model.tables import Reward
 from mdplp.model.validation import without_unavailable
 from mdplp.solvers.exact_programs import AT_LEAST, AT_MOST, filled
 from mdplp.solvers.linear_programs import Optimum
-from mdplp.solvers.lp_backends import Infeasible, Unbounded, optimise
+from mdplp.solvers.lp_backends import REMEDY, Infeasible, Unbounded, optimise
 from mdplp.solvers.side_constraints import Limit, LimitedFlows
 from mdplp.solvers.simplex import exact_optimum, is_bearable, is_quick
 from mdplp.solvers.watch import Unfinished, Watch
@@ -72,7 +72,8 @@ def solve_constrained(
             return problem.solution(in_rationals=False)
         except Unfinished as error:
             if not is_bearable(program):
-                raise NotConverged(f"{error}; exact=True may do, slowly", {}, {}) from None
+                reason = str(error).removesuffix(REMEDY)
+                raise NotConverged(f"{reason}. Try exact=True, which is slow", {}, {}) from None
     return problem.solution(in_rationals=True)
 
 

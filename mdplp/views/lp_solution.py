@@ -13,7 +13,7 @@ from mdplp.mappings import ByMove, Strategy, Values
 from mdplp.model.arena import Array
 from mdplp.model.rationals import as_fraction
 from mdplp.solvers.exact_programs import ExactProgram, doubles
-from mdplp.solvers.lp_backends import optimise
+from mdplp.solvers.lp_backends import REMEDY, optimise
 from mdplp.solvers.simplex import exact_optimum, is_bearable, is_quick
 from mdplp.solvers.watch import Unfinished, Watch
 from mdplp.solving import solve
@@ -52,7 +52,7 @@ class ProgramSolution(Sheet):
             self._optimise(dual, is_quick(dual) if exact is None else exact)
         except Unfinished as error:
             if exact is not None or not is_bearable(dual):
-                message = f"{error}; or use solve(exact=True) on the program, or mdplp.solve"
+                message = f"{str(error).removesuffix(REMEDY)}. Try exact=True, or mdplp.solve"
                 raise NotConverged(message, self._proved.lower, self._proved.upper) from None
             self._optimise(dual, exact=True)
 
@@ -88,7 +88,7 @@ class ProgramSolution(Sheet):
         truth = np.asarray(self._proved.values)[vertices]
         allowed = 4 * TOLERANCE * np.abs(truth).max() + 1e-12
         if max(np.abs(x - truth).max() for x in (proposed, earned[vertices])) > allowed:
-            raise Unfinished("HiGHS's optimum is not the model's value. Try larger probabilities")
+            raise Unfinished("HiGHS's optimum is not the model's value")
 
     @property
     def value(self) -> Any:
