@@ -15,6 +15,8 @@ from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach,
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
+from mdplp.views.constrained import solve_constrained
+from mdplp.views.linear_program import linear_program
 
 __all__ = [
     "Certificate",
@@ -36,8 +38,10 @@ __all__ = [
     "from_networkx",
     "from_state_action_pairs",
     "from_transitions",
+    "linear_program",
     "read",
     "solve",
+    "solve_constrained",
     "verify",
     "write",
 ]

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from mdplp.cli import solve, verify
+from mdplp.cli import constrained, lp, solve, verify
 from mdplp.errors import InvalidCertificate, MdplpError, NotConverged
 from mdplp.text import plain
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (solve.solve, verify.verify):
+for command in (solve.solve, verify.verify, lp.lp, constrained.constrained):
     app.command()(command)
 
 
