@@ -21,6 +21,8 @@ from mdplp.views.draw import draw
 from mdplp.views.evaluation import evaluate
 from mdplp.views.simulation import simulate
 from mdplp.views.tracing import trace
+from mdplp.views.constrained import solve_constrained
+from mdplp.views.linear_program import linear_program
 
 __all__ = [
     "Certificate",
@@ -47,10 +49,12 @@ __all__ = [
     "from_state_action_pairs",
     "from_transitions",
     "gallery",
+    "linear_program",
     "read",
     "simulate",
     "solve",
     "trace",
+    "solve_constrained",
     "verify",
     "write",
 ]
