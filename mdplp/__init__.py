@@ -17,12 +17,12 @@ from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
 from mdplp.views.comparison import compare, compare_sizes
+from mdplp.views.constrained import solve_constrained
 from mdplp.views.draw import draw
 from mdplp.views.evaluation import evaluate
+from mdplp.views.linear_program import linear_program
 from mdplp.views.simulation import simulate
 from mdplp.views.tracing import trace
-from mdplp.views.constrained import solve_constrained
-from mdplp.views.linear_program import linear_program
 
 __all__ = [
     "Certificate",
@@ -53,8 +53,8 @@ __all__ = [
     "read",
     "simulate",
     "solve",
-    "trace",
     "solve_constrained",
+    "trace",
     "verify",
     "write",
 ]

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from mdplp.cli import compare, convert, gallery, solve, trace, verify
+from mdplp.cli import compare, constrained, convert, draw, gallery, lp, solve, trace, verify
 from mdplp.errors import InvalidCertificate, MdplpError, NotConverged
 from mdplp.text import plain
 
@@ -22,8 +22,11 @@ app = typer.Typer(
 )
 for command in (
     solve.solve,
+    lp.lp,
+    constrained.constrained,
     trace.trace,
     compare.compare,
+    draw.draw,
     verify.verify,
     convert.convert,
     gallery.gallery,

@@ -9,8 +9,9 @@ from typing import Annotated
 import mdplp
 from mdplp.cli.options import Problem, option, with_options_of
 from mdplp.errors import ModelError
+from mdplp.io.extras import require
+from mdplp.io.storage import write_file
 from mdplp.views.comparison import Comparison
-from mdplp.views.output import require, write_file
 
 PICTURES = ".svg", ".png", ".pdf"
 

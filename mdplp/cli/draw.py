@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import mdplp
-from mdplp.cli.objectives import _vertex_set
+from mdplp.cli.objectives import vertex_set
 from mdplp.cli.options import Problem, option, with_options_of
 from mdplp.errors import ModelError
 from mdplp.model.game import Game
@@ -86,7 +86,7 @@ def _centres(game: Game, words: list[str]) -> Any:
     """Vertices and labels; a vertex such as (3, 0) is written 3,0."""
     cells = {word: _numbers(word) for word in words if game.tables.names.find(word) is None}
     cells = {word: cell for word, cell in cells.items() if cell}
-    named = _vertex_set(game, [word for word in words if word not in cells])
+    named = vertex_set(game, [word for word in words if word not in cells])
     return named | game.tables.names.mask(list(cells.values()))
 
 

@@ -48,7 +48,7 @@ def objective_of(game: Game, options: dict[str, Any]) -> Objective:
         raise ModelError(f"--{name} goes with {_flags(fitting)}")
     if argument is not None:
         changes[argument] = options[named[0]]
-    changes |= {name: _vertex_set(game, changes[name]) for name in changes.keys() & VERTEX_SETS}
+    changes |= {name: vertex_set(game, changes[name]) for name in changes.keys() & VERTEX_SETS}
     if (
         changes.get("minimize") is False
         and only_player_minimises(game)
@@ -70,7 +70,8 @@ def _flags(names: Any) -> str:
     return ", ".join("--" + name.replace("_", "-") for name in names)
 
 
-def _vertex_set(game: Game, words: list[str]) -> Array:
+def vertex_set(game: Game, words: list[str]) -> Array:
+    """The vertices that these words name, as vertices or else as labels."""
     names = game.tables.names
     mask = np.zeros(len(names), bool)
     for word in words:

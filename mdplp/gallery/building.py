@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -54,13 +53,6 @@ def counting_up(counts: Array) -> tuple[Array, Array]:
     """For rows of these lengths, each entry's row and its position in that row."""
     row = np.repeat(np.arange(len(counts)), counts)
     return row, np.arange(len(row)) - starts(counts)[row]
-
-
-def check_counts(least: int = 1, **counts: Any) -> None:
-    """Refuse a size that is not a whole number from `least`."""
-    for name, count in counts.items():
-        if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
-            raise ModelError(f"{name} must be a whole number from {least}, not {count!r}")
 
 
 def checked_probability(name: str, number: Number, most: Number = 1) -> Parsed:

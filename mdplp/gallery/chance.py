@@ -10,7 +10,6 @@ import numpy as np
 
 from mdplp.gallery.building import (
     arena_of,
-    check_counts,
     checked_probability,
     counting_up,
     from_moves,
@@ -19,7 +18,7 @@ from mdplp.gallery.building import (
 from mdplp.model.arena import MAX, MIN, NATURE, Arena, Array, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names
-from mdplp.model.numbers import Number, Numbers
+from mdplp.model.numbers import Number, Numbers, check_counts
 from mdplp.model.objectives import Reach
 from mdplp.model.tables import Actions, Tables
 

@@ -12,7 +12,6 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.gallery.building import (
     arena_of,
-    check_counts,
     checked_probability,
     from_moves,
     repeated,
@@ -21,7 +20,7 @@ from mdplp.gallery.building import (
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names, listing
-from mdplp.model.numbers import Number, Numbers, parse
+from mdplp.model.numbers import Number, Numbers, check_counts, parse
 from mdplp.model.objectives import DEFAULT_REWARD, Discounted, Objective, TotalReward
 from mdplp.model.tables import Reward, Tables
 

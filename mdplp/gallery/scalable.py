@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from mdplp.gallery.building import arena_of, check_counts
+from mdplp.gallery.building import arena_of
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names
-from mdplp.model.numbers import Number, Numbers
+from mdplp.model.numbers import Number, Numbers, check_counts
 from mdplp.model.objectives import DEFAULT_REWARD, Discounted
 from mdplp.model.tables import Reward, Tables
 

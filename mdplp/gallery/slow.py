@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdplp.gallery.building import arena_of, check_counts, repeated, repeated_actions
+from mdplp.gallery.building import arena_of, repeated, repeated_actions
 from mdplp.model.arena import MAX, MIN, NATURE, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names
-from mdplp.model.numbers import Numbers
+from mdplp.model.numbers import Numbers, check_counts
 from mdplp.model.objectives import Reach
 from mdplp.model.tables import Tables
 

@@ -107,6 +107,14 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
+def write_file(path: Path, content: bytes) -> None:
+    """Write one file. If that fails, the old file stays."""
+    try:
+        write_files({path: content})
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror or error}") from error
+
+
 def _packed(content: bytes, compression: str) -> bytes:
     if compression == ".gz":
         return gzip.compress(content, compresslevel=4, mtime=0)

@@ -29,7 +29,7 @@ def weights_of(tables: Tables, strategy: Any) -> tuple[Array, Array]:
     """
     owner, choice_start = tables.arena[:2]
     movers = (owner != NATURE) & (lengths(choice_start) > 0)
-    if getattr(strategy, "tables", None) is tables:
+    if hasattr(strategy, "offsets") and strategy.tables is tables and strategy.offsets.ndim == 1:
         chosen = np.repeat(~movers, lengths(choice_start))
         chosen[choice_start[:-1][movers] + strategy.offsets[: len(owner)][movers]] = True
         return movers, chosen

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
-from numbers import Rational
+from numbers import Integral, Rational
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -65,6 +65,13 @@ def fraction(number: Any) -> Fraction:
     binary = Fraction(parsed)
     simple = binary.limit_denominator(10**6)
     return simple if abs(simple - binary) <= abs(binary) / 10**14 else binary
+
+
+def check_counts(least: int = 1, **counts: Any) -> None:
+    """Refuse a count that is not a whole number from `least`."""
+    for name, count in counts.items():
+        if isinstance(count, bool) or not isinstance(count, Integral) or int(count) < least:
+            raise ModelError(f"{name} must be a whole number from {least}, not {count!r}")
 
 
 def double(number: Parsed) -> float:

@@ -28,7 +28,7 @@ from mdplp.solvers.exact_programs import (
     sides_of,
 )
 from mdplp.solvers.gains import common_signs
-from mdplp.solvers.idling import Exits, _with_idling
+from mdplp.solvers.idling import Exits, idling_exits
 from mdplp.solvers.lp_methods import follow_flows
 from mdplp.solvers.payoffs import equations_of
 from mdplp.solvers.qualitative import analyse
@@ -70,7 +70,7 @@ class Formulation:
         self._base = equations = total.equations
         self._exits: Exits | None = None
         if total.signs is not None:
-            self._exits = _with_idling(equations if player == MAX else equations.negated())
+            self._exits = idling_exits(equations if player == MAX else equations.negated())
             equations = self._exits.equations
         self.equations = equations
 

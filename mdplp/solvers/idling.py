@@ -52,7 +52,8 @@ class Exits:
         return Reply(upper, self.strategy(proved.strategy), proved.values[:size])
 
 
-def _with_idling(equations: Equations) -> Exits:
+def idling_exits(equations: Equations) -> Exits:
+    """An exit that pays 0 for each end component that pays nothing."""
     system = equations.system
     leader, inside = end_components_of(
         system.arena, equations.predecessors, ~equations.given, system.reward == 0
@@ -76,7 +77,7 @@ class IdlingReply:
         signs = self._signs[equations.source.in_game(np.flatnonzero(inside))]
         if (equations.sign * signs > 0).any():
             return None
-        return _with_idling(equations).reply(tolerance, watch)
+        return idling_exits(equations).reply(tolerance, watch)
 
 
 def with_idling(method: Callable[[Task], Iterator[Step]]) -> Callable[[Task], Iterator[Step]]:
@@ -85,7 +86,7 @@ def with_idling(method: Callable[[Task], Iterator[Step]]) -> Callable[[Task], It
     def steps(task: Task) -> Iterator[Step]:
         equations = task.equations
         sign = -1 if equations.players == MIN else 1
-        exits = _with_idling(equations if sign > 0 else equations.negated())
+        exits = idling_exits(equations if sign > 0 else equations.negated())
         extended = exits.equations
         exit_choices = extended.source.in_game(np.arange(len(extended.system.reward)))
         own = exit_choices < equations.source.own_choices + len(equations.source.added)

@@ -28,6 +28,7 @@ class Unbounded(Unfinished):
 def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
     """Solve with the PuLP solver, or the one of that name, or with HiGHS if it is None."""
     watch.raise_if_stopped()
+    watch.lp_size = len(program.row_lower), len(program.cost)
     if not len(program.cost):
         return Optimum(np.empty(0), np.empty(0), 0)
     if lp_solver is None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from mdplp import kernels
 from mdplp.errors import NotApplicable, NotConverged
+from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
 from mdplp.model.arena import SIZE_LIMIT
 from mdplp.model.game import Game
@@ -23,7 +24,6 @@ from mdplp.solvers.routes import Route
 from mdplp.solvers.steps import Task
 from mdplp.solvers.watch import Watch
 from mdplp.solving import solve
-from mdplp.views.output import require
 from mdplp.views.table import Table
 from mdplp.views.trace_table import distance
 

@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from mdplp.errors import ModelError
-from mdplp.gallery.building import check_counts
+from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
+from mdplp.io.storage import write_file
 from mdplp.model.game import Game
 from mdplp.model.names import listing
+from mdplp.model.numbers import check_counts
 from mdplp.solution import Solution
 from mdplp.views.draw_cells import Board, board_of
 from mdplp.views.draw_graph import dot_text, neighbourhood
 from mdplp.views.draw_grid import grid_text, heat_map
 from mdplp.views.draw_scene import Scene, scene_of
-from mdplp.views.output import require, write_file
 
 FORMATS = "svg", "png", "pdf", "dot", "gv"
 DIRECTIONS = {"right": "LR", "down": "TB"}

@@ -10,7 +10,7 @@ from typing import Any
 
 from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import name_parts, write_files
+from mdplp.io.storage import name_parts, write_file
 from mdplp.model.game import Game
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import Objective
@@ -125,10 +125,7 @@ class LinearProgram(Sheet):
         }
         if (lines := writers.get(name_parts(path)[1])) is None:
             raise ModelError(f"{path.name} must end in one of {', '.join(writers)}")
-        try:
-            write_files({path: "\n".join([*lines(), ""]).encode()})
-        except OSError as error:
-            raise ModelError(f"cannot write {path}: {error.strerror}") from error
+        write_file(path, "\n".join([*lines(), ""]).encode())
 
     def _named(self) -> NamedProgram:
         height, width = self.shape

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from mdplp.errors import ModelError
+from mdplp.io.storage import write_file
 from mdplp.text import number, plain, table
 from mdplp.views.markup import latex_number, latex_text
-from mdplp.views.output import write_file
 
 ROWS_SHOWN, COLUMNS_SHOWN = 60, 26
 GAP = "..."

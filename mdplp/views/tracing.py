@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, rows_of
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
-from mdplp.model.numbers import double, fraction
+from mdplp.model.numbers import check_counts, double, fraction
 from mdplp.model.objectives import MeanPayoff, Objective, RewardToReach
 from mdplp.model.question import question_of
 from mdplp.model.rationals import rational
@@ -67,8 +66,7 @@ def trace(
     if method not in TRACED:
         hint = suggestion(method, TRACED)
         raise ModelError(f"there is no trace of {method!r}, only of {listing(TRACED)}{hint}")
-    if steps is not None and not (isinstance(steps, Integral) and steps >= 0):
-        raise ModelError(f"steps must be a whole number, not {steps!r}")
+    check_counts(0, steps=steps or 0)
     route = Route(question, Options(), Watch())
     with kernels.workload(len(question.game.probability)):
         if method == "value-iteration":
