@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -11,8 +12,9 @@ from mdplp.io.graphs import as_game
 from mdplp.mappings import Values
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective
-from mdplp.model.question import question_of
+from mdplp.model.question import Question, question_of
 from mdplp.solution import Solution
+from mdplp.solvers.equations import Equations
 from mdplp.solvers.methods import Options, check_options
 from mdplp.solvers.routes import Answer, Route
 from mdplp.solvers.watch import Unfinished, Watch, progress_is_visible
@@ -52,11 +54,22 @@ def solve(
     (0.25, 'coin')
     """
     question = question_of(as_game(game), objective)
-    check_limits(tolerance, time_limit)
-    options = Options(method, bool(exact), float(tolerance), inner, lp_solver)
+    options = Options(method, bool(exact), tolerance, inner, lp_solver)
+    return solve_question(question, options, time_limit, progress)
+
+
+def solve_question(
+    question: Question,
+    options: Options,
+    time_limit: float | None,
+    progress: bool | None = None,
+    by_step: Sequence[Equations] = (),
+) -> Solution:
+    """`solve`, for a question that is checked. With a horizon, each step may have its equations."""
+    _check_limits(options.tolerance, time_limit)
     check_options(options)
     watch = Watch()
-    route = Route(question, options, watch)
+    route = Route(question, options._replace(tolerance=float(options.tolerance)), watch, by_step)
     # A whole solve takes about as long as fifty steps of backward induction.
     work = len(question.game.probability) * max(1, int(question.horizon or 0) // 50)
 
@@ -65,7 +78,7 @@ def solve(
             return route.solve()
 
     try:
-        if method == "auto" and time_limit is None and work < BRANCHES_WORTH_WATCHING:
+        if options.method == "auto" and time_limit is None and work < BRANCHES_WORTH_WATCHING:
             answer = run()
         else:
             shown = progress_is_visible() if progress is None else progress
@@ -76,8 +89,7 @@ def solve(
     return Solution(question, answer)
 
 
-def check_limits(tolerance: float, time_limit: float | None) -> None:
-    """Refuse a tolerance or a time limit that is out of range."""
+def _check_limits(tolerance: float, time_limit: float | None) -> None:
     if not isinstance(tolerance, Real) or not LEAST_TOLERANCE <= tolerance < 1:
         raise ModelError(f"the tolerance must be from {LEAST_TOLERANCE} up to 1, not {tolerance!r}")
     if time_limit is not None and not (isinstance(time_limit, Real) and time_limit >= 0):

@@ -23,8 +23,8 @@ def both(
     """Call two functions, at the same time if a model with that many branches repays it."""
     if branches < BRANCHES_WORTH_A_THREAD:
         return first(), second()
-    with ThreadPoolExecutor(1) as helper:
-        future = helper.submit(copy_context().run, second)
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(copy_context().run, second)
         return first(), future.result()
 
 

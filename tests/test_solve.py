@@ -189,3 +189,4 @@ def test_the_value_of_a_random_start():
     game = mdplp.from_gymnasium(pytest.importorskip("gymnasium").make("Taxi-v4"))
     solution = mdplp.solve(game, Discounted(0.9))
     assert solution.value == approx(np.mean([solution.values[v] for v in game.start_distribution]))
+    assert mdplp.simulate(game, solution.policy, seed=0).vertices[0] in game.start_distribution

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mdplp import kernels
 from mdplp.certificate.document import Certificate
-from mdplp.errors import ModelError, NotConverged
+from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
-from mdplp.mappings import Strategy, Values
+from mdplp.mappings import Strategy
 from mdplp.model.arena import MAX, MIN, Array, lengths
 from mdplp.model.fixing import fixed, is_plan, weights_of
 from mdplp.model.game import Game
@@ -21,9 +20,7 @@ from mdplp.model.question import Question, question_of
 from mdplp.solution import Solution
 from mdplp.solvers.methods import Options
 from mdplp.solvers.payoffs import equations_of
-from mdplp.solvers.routes import Route
-from mdplp.solvers.watch import Unfinished, Watch
-from mdplp.solving import check_limits, solve
+from mdplp.solving import solve_question
 
 
 def evaluate(
@@ -47,32 +44,21 @@ def evaluate(
     Fraction(2, 1)
     """
     question = question_of(as_game(game), objective)
-    options: dict[str, Any] = {"exact": exact, "tolerance": tolerance}
+    options = Options(exact=bool(exact), tolerance=tolerance)
     if not is_plan(strategy):
         induced, given = _induced(question, strategy)
-        solution = solve(induced, question.objective, time_limit=time_limit, **options)
-        return _Evaluation(question, solution, given)
+        return _Evaluation(question, solve_question(induced, options, time_limit), given)
     if len(strategy) != question.horizon:
         raise ModelError(f"a strategy for {len(strategy)} steps needs horizon={len(strategy)}")
-    check_limits(tolerance, time_limit)
-    games, given = zip(*(_induced(question, step) for step in strategy), strict=True)
-    by_step = [equations_of(question_of(induced, question.objective)) for induced in games]
-    watch = Watch()
-    route = Route(question, Options(**options), watch, by_step)
-
-    def run() -> Any:
-        with kernels.workload(len(question.game.probability)):
-            return route.solve()
-
-    try:
-        return _Evaluation(question, Solution(question, watch.run(run, time_limit, False)), given)
-    except Unfinished as error:
-        bounds = (Values(question.game.tables.names, bound) for bound in route.best_bounds())
-        raise NotConverged(str(error), *bounds) from None
+    questions, given = zip(*(_induced(question, step) for step in strategy), strict=True)
+    by_step = list(map(equations_of, questions))
+    return _Evaluation(
+        question, solve_question(question, options, time_limit, None, by_step), given
+    )
 
 
-def _induced(question: Question, strategy: Any) -> tuple[Game, Any]:
-    """The game in which the strategy's vertices have one choice, and the strategy as a mapping."""
+def _induced(question: Question, strategy: Any) -> tuple[Question, Any]:
+    """The question in which the strategy's vertices have one choice, and those with their moves."""
     game, tables = question.game, question.game.tables
     covered, chances = weights_of(tables, strategy)
     deciding = (lengths(tables.arena.choice_start) > 1) & ~question.target & ~question.avoid
@@ -83,7 +69,8 @@ def _induced(question: Question, strategy: Any) -> tuple[Game, Any]:
             raise ModelError(
                 f"the strategy has no move for {names}; give all of a player's choices, or none"
             )
-    return game.with_tables(fixed(tables, covered, chances)), (covered, strategy)
+    induced = game.with_tables(fixed(tables, covered, chances))
+    return question_of(induced, question.objective), (covered, strategy)
 
 
 class _Followed(Mapping[Hashable, Any]):

@@ -86,7 +86,10 @@ def simulate(
     terminal's own reward is one last step. The same `seed` gives the same play.
     """
     game = as_game(game)
-    start = game.start if start is None else start
+    rng, start = np.random.default_rng(seed), game.start if start is None else start
+    if start is None and (chances := game.start_distribution):
+        weights = np.array([float(chance) for chance in chances.values()])
+        start = list(chances)[rng.choice(len(weights), p=weights / weights.sum())]
     if start is None:
         raise ModelError("the model has no start vertex; pass start=")
     if not isinstance(steps, Integral) or not 0 <= steps <= STEP_LIMIT:
@@ -98,7 +101,7 @@ def simulate(
     plan = strategy if is_plan(strategy) else [{} if strategy is None else strategy]
     dice = cache(lambda step: _dice(game, plan[step], paid))
     steps = min(steps, len(plan)) if plan is strategy else steps
-    rng, vertex = np.random.default_rng(seed), names.position(start)
+    vertex = names.position(start)
     visited, moves = [names.vertices[vertex]], []
     for step in range(steps):
         if step % 1024 == 0:
