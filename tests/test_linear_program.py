@@ -119,7 +119,7 @@ def test_files_keep_every_digit(name, tmp_path):
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     program, path = mdplp.linear_program(toymaker()), tmp_path / "old.txt"
     path.write_text("old")
-    for target, message in (path, "must end in"), (tmp_path / "no" / "p.lp", "cannot write"):
+    for target, message in (path, "must end in"), (tmp_path / "no" / "p.lp", "p.lp: No such file"):
         with pytest.raises(mdplp.ModelError, match=message):
             program.write(target)
     assert path.read_text() == "old"
