@@ -84,7 +84,7 @@ def evaluate(
     # Iterating is worth at least as much time as the sweep and the copying around it.
     branch_start, choice_start = system.branch_start, system.choice_start
     branches = int(branch_start[choice_start[last]] - branch_start[choice_start[first]])
-    around = branches // 2 + 6 * size
+    around = branches + 6 * size
     correction, habit = _solve(
         core, scale[: size - peeled], damping.rate / 4, shrink, around, habit, workspace
     )
