@@ -102,6 +102,14 @@ def test_we_read_storms(stormpy, tmp_path):
     assert game.valuations["s"].tolist() == [0, 1, 2, 3]
 
 
+def umbi_branches(ats, choice):
+    """Python 3.11 gets a release of umbi whose choices are objects; later ones number them."""
+    if not isinstance(choice, int):
+        return [(branch.target, branch.prob) for branch in choice.branches]
+    branches = ats.get_choice_branches(choice)
+    return [(ats.branch_to_target[at], ats.branch_to_probability[at]) for at in branches]
+
+
 def test_umbi_reads_ours(umbi, tmp_path):
     for seed in range(12):
         game = awkward_game(seed)
@@ -111,7 +119,7 @@ def test_umbi_reads_ours(umbi, tmp_path):
         for state, form in enumerate(exact_form(game).values()):
             moves = form[1].values() if isinstance(form, tuple) else ()
             for (chances, _), choice in zip(moves, ats.get_state_choices(state), strict=False):
-                theirs = {game.vertices[branch.target]: branch.prob for branch in choice.branches}
+                theirs = {game.vertices[to]: p for to, p in umbi_branches(ats, choice)}
                 assert theirs == approx(chances)
 
 
