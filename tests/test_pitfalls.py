@@ -210,3 +210,15 @@ def test_a_terminal_in_until_would_not_pay():
     assert mdplp.solve(graph, TotalReward()).values["s"] == 1
     with pytest.raises(mdplp.ModelError, match="'end' is terminal and has a reward"):
         mdplp.solve(graph, TotalReward("end"))
+
+
+@pytest.mark.parametrize("digits", [301, 400])
+def test_values_at_the_end_of_the_range_of_doubles(digits):
+    rare = Fraction(1, 10**digits)
+    game = mdp(s={"a": (1, {"u": 1 - rare, "goal": rare})}, u={"a": (0, {"s": 1})})
+    assert mdplp.solve(game, TotalReward(), exact=True).value == 10**digits
+    if digits < 308:
+        assert mdplp.solve(game, TotalReward()).value == approx(1e301)
+    else:
+        with pytest.raises(mdplp.NotConverged, match="too large for doubles"):
+            mdplp.solve(game, TotalReward())

@@ -130,8 +130,8 @@ class Prover:
             # Both are checked, so that a failure of one still leaves the other among the best.
             if self._passes(bounds[0]) & self._passes(bounds[1]) and self._excess(*bounds) <= 1:
                 return self._answer(*bounds)
-            if max(self.lower.max(), -self.upper.min()) > VALUE_LIMIT / 2:
-                raise Unfinished(f"a value is beyond {VALUE_LIMIT / 2:g}. Try exact=True")
+        if max(self.lower.max(), -self.upper.min()) > VALUE_LIMIT / 2:
+            raise Unfinished("a value is too large for doubles. Try exact=True")
         raise Unfinished(TOO_STIFF)
 
     def _first_damping(self) -> Damping:
