@@ -17,7 +17,8 @@ from mdplp.solution import Solution
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.methods import Options, check_options
 from mdplp.solvers.routes import Answer, Route
-from mdplp.solvers.watch import Unfinished, Watch, progress_is_visible
+from mdplp.solvers.watch import Unfinished, Watch
+from mdplp.text import progress_is_visible
 
 LEAST_TOLERANCE = 1e-15
 # Below this many branches `auto` takes no time, and a thread would be most of its cost.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -23,3 +24,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
 def number(value: float | Fraction) -> str:
     """Twelve digits of a double, or all of a fraction, however many Python would refuse."""
     return f"{value:.12g}" if isinstance(value, float) else str(rational(value))
+
+
+def progress_is_visible() -> bool:
+    """Whether standard error is a terminal or a notebook."""
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

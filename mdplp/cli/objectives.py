@@ -11,26 +11,8 @@ from mdplp.errors import ModelError
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
-from mdplp.model.objectives import (
-    Discounted,
-    MeanPayoff,
-    Objective,
-    Reach,
-    RewardToReach,
-    TotalReward,
-)
+from mdplp.model.objectives import AMENDMENTS, PAYOFFS, VERTEX_SETS, Objective, RewardToReach
 from mdplp.model.question import only_player_minimises
-
-# Each option that names a payoff, with the field that its argument fills.
-PAYOFFS: dict[str, tuple[type[Objective], str | None]] = {
-    "reach": (Reach, "target"),
-    "discount": (Discounted, "discount"),
-    "mean_payoff": (MeanPayoff, None),
-    "total_reward": (TotalReward, None),
-    "reward_to_reach": (RewardToReach, "target"),
-}
-AMENDMENTS = "avoid", "until", "horizon", "reward", "minimize"
-VERTEX_SETS = "target", "avoid", "until"
 
 
 def objective_of(game: Game, options: dict[str, Any]) -> Objective:

@@ -12,10 +12,10 @@ from typing import Annotated, Any
 import typer
 
 import mdplp
-from mdplp.cli.objectives import PAYOFFS, objective_of
+from mdplp.cli.objectives import objective_of
 from mdplp.errors import ModelError
 from mdplp.model.game import Game
-from mdplp.model.objectives import Objective
+from mdplp.model.objectives import PAYOFFS, Objective
 
 
 def option(help: str, metavar: str | None = None, *flags: str) -> Any:

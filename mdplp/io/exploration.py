@@ -17,6 +17,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers, parse
 from mdplp.model.objectives import DEFAULT_REWARD
+from mdplp.text import progress_is_visible
 
 MAX_STATES = 2_000_000
 SECONDS_BETWEEN_REPORTS = 0.5
@@ -134,7 +135,7 @@ def _is_zero(probability: Any) -> bool:
 @contextmanager
 def _status_line(progress: bool | None) -> Iterator[Callable[[int, int], None]]:
     if progress is None:
-        progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        progress = progress_is_visible()
     due, width = time.monotonic() + SECONDS_BETWEEN_REPORTS, 0
 
     def report(done: int, found: int) -> None:

@@ -14,25 +14,9 @@ from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
 from mdplp.model.numbers import parse
-from mdplp.model.objectives import (
-    Discounted,
-    MeanPayoff,
-    Objective,
-    Reach,
-    RewardToReach,
-    TotalReward,
-)
+from mdplp.model.objectives import AMENDMENTS, PAYOFFS, VERTEX_SETS, Objective
 
-# The key that names each objective, and the field that it sets; without a field it is `true`.
-KINDS: dict[str, tuple[type[Objective], str | None]] = {
-    "reach": (Reach, "target"),
-    "discount": (Discounted, "discount"),
-    "total_reward": (TotalReward, None),
-    "reward_to_reach": (RewardToReach, "target"),
-    "mean_payoff": (MeanPayoff, None),
-}
-KEYS = (*KINDS, "avoid", "until", "horizon", "reward", "minimize")
-VERTEX_SETS = ("target", "avoid", "until")
+KEYS = (*PAYOFFS, *AMENDMENTS)
 
 
 def as_table(value: Any, where: str) -> dict[str, Any]:
@@ -59,20 +43,20 @@ def keywords(value: Any, known: tuple[str, ...], where: str) -> dict[str, Any]:
 def objective_of(table: Any, vertices: Callable[[Any, str], list[Any]]) -> Objective:
     """The objective that a table states. `vertices(value, key)` reads a set of vertices."""
     stated = keywords(table, KEYS, "[objective]")
-    kinds = [key for key in KINDS if stated.get(key, False) is not False]
+    kinds = [key for key in PAYOFFS if stated.get(key, False) is not False]
     if len(kinds) != 1:
         raise ModelError(
             "[objective] takes one of reach, total_reward, reward_to_reach, mean_payoff or discount"
         )
     [kind] = kinds
-    objective, main_field = KINDS[kind]
+    objective, main_field = PAYOFFS[kind]
     if main_field is None and stated[kind] is not True:
         raise ModelError(f"[objective] {kind} must be true, not {stated[kind]!r:.60}")
     takes = {field.name for field in fields(objective)}
     arguments: dict[str, Any] = {}
     for key, value in stated.items():
         field = main_field if key == kind else key
-        if field is None or field in KINDS.keys() - {main_field}:
+        if field is None or field in PAYOFFS.keys() - {main_field}:
             continue
         if field not in takes:
             raise ModelError(f"[objective] {key} does not go with {kind}")
@@ -87,11 +71,11 @@ def table_of(game: Game, vertices: Callable[[Array, str], Any]) -> dict[str, Any
     objective = game.objective
     if objective is None:
         return None
-    kind = next((key for key, (cls, _) in KINDS.items() if type(objective) is cls), None)
+    kind = next((key for key, (cls, _) in PAYOFFS.items() if type(objective) is cls), None)
     if kind is None:
         say_not_written(f"the objective {type(objective).__name__}")
         return None
-    main_field = KINDS[kind][1]
+    main_field = PAYOFFS[kind][1]
     table: dict[str, Any] = {kind: True}
     for field in fields(objective):
         key, value = (

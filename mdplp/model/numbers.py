@@ -74,6 +74,14 @@ def check_counts(least: int = 1, **counts: Any) -> None:
             raise ModelError(f"{name} must be a whole number from {least}, not {count!r}")
 
 
+def nearest_double(number: Any) -> float:
+    """A number as a double; infinite where it is too large for one."""
+    try:
+        return float(number)
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
 def double(number: Parsed) -> float:
     """The nearest double that keeps the sign, so that no edge vanishes by underflow."""
     if isinstance(number, float):

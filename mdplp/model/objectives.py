@@ -103,3 +103,15 @@ class RewardToReach(RewardObjective):
 @dataclass(frozen=True)
 class MeanPayoff(RewardObjective):
     """The long-run average reward per step. A play that ends earns 0 from then on."""
+
+
+# The word for each payoff in files and options, and the field that its argument fills.
+PAYOFFS: dict[str, tuple[type[Objective], str | None]] = {
+    "reach": (Reach, "target"),
+    "discount": (Discounted, "discount"),
+    "mean_payoff": (MeanPayoff, None),
+    "total_reward": (TotalReward, None),
+    "reward_to_reach": (RewardToReach, "target"),
+}
+AMENDMENTS = "avoid", "until", "horizon", "reward", "minimize"
+VERTEX_SETS = "target", "avoid", "until"

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdplp.model.arena import Array, entries_of, lengths, reduce_rows, starts
-from mdplp.model.numbers import Numbers, fraction
+from mdplp.model.numbers import Numbers, double, fraction
 from mdplp.model.tables import Reward, Tables
 
 Rational: TypeAlias = Any
@@ -24,6 +24,11 @@ def rational(number: Any) -> Rational:
 def as_fraction(number: Rational | float) -> Fraction | float:
     """The public form of a rational. An infinity stays a float."""
     return number if isinstance(number, float) else Fraction(int(number.p), int(number.q))
+
+
+def doubles(numbers: Array) -> Array:
+    """The nearest doubles to rationals."""
+    return np.array([double(as_fraction(number)) for number in numbers.tolist()], float)
 
 
 def rationals(numbers: Numbers, selection: Array) -> Array:

@@ -13,6 +13,7 @@ from mdplp.model.arena import MAX, MIN, Array, lengths, reduce_rows, rows_of
 from mdplp.model.objectives import Discounted, MeanPayoff, RewardToReach
 from mdplp.model.question import Question
 from mdplp.model.rationals import rational
+from mdplp.solvers.equations import Equations
 from mdplp.solvers.horizon import stages
 from mdplp.solvers.payoffs import equations_of
 from mdplp.solvers.proof import Side
@@ -26,8 +27,10 @@ def certificate_of(question: Question, answer: Answer) -> Certificate:
     with kernels.workload(len(question.game.probability)):
         if answer.plan is not None:
             return Certificate(names, *_steps(question, answer))
-        lower = _claim(question, answer, answer.lower, MAX)
-        return Certificate(names, [lower], [_claim(question, answer, answer.upper, MIN)])
+        has_ranks = not isinstance(question.objective, Discounted | MeanPayoff)
+        ranked = equations_of(question) if has_ranks else None
+        lower = _claim(question, ranked, answer, answer.lower, MAX)
+        return Certificate(names, [lower], [_claim(question, ranked, answer, answer.upper, MIN)])
 
 
 def _numbers(array: Array) -> list[float | str]:
@@ -50,7 +53,9 @@ def _steps(question: Question, answer: Answer) -> tuple[list[Claim], list[Claim]
     return claims[0][::-1], claims[1][::-1]
 
 
-def _claim(question: Question, answer: Answer, side: Side, player: int) -> Claim:
+def _claim(
+    question: Question, ranked: Equations | None, answer: Answer, side: Side, player: int
+) -> Claim:
     size, sign = len(question.owner), 1 if player == MAX else -1
     claim = Claim(_numbers(side.values), _moves(question, player, answer.offsets))
     for vertex, value in (side.precise or {}).items():
@@ -58,9 +63,9 @@ def _claim(question: Question, answer: Answer, side: Side, player: int) -> Claim
             claim.values[vertex] = encoded(value)
     if side.bias is not None:
         claim.bias = _numbers(side.bias)
-    if isinstance(question.objective, Discounted | MeanPayoff):
+    if ranked is None:
         return claim
-    rank = _ranks(question, answer, side, player)
+    rank = _ranks(question, ranked, answer, side, player)
     if answer.infinite is not None and answer.infinite.sign == sign:
         proof = answer.infinite.proof
         members = proof.members[:size]
@@ -70,9 +75,11 @@ def _claim(question: Question, answer: Answer, side: Side, player: int) -> Claim
     return claim
 
 
-def _ranks(question: Question, answer: Answer, side: Side, player: int) -> Array:
+def _ranks(
+    question: Question, equations: Equations, answer: Answer, side: Side, player: int
+) -> Array:
     """The attractor, by the allowed choices, to those that need make no progress."""
-    equations, size = equations_of(question), len(question.owner)
+    size = len(question.owner)
     system, sign = equations.system, 1 if player == MAX else -1
     source, padding = rows_of(system.choice_start), len(system.owner) - size
     x = np.append(side.values, np.zeros(padding, int))

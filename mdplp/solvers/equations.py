@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.graph.attractors import Predecessors, predecessors_of
-from mdplp.model.arena import INDEX, NATURE, NONE, Array, lengths, starts
+from mdplp.graph.end_components import EndComponents, end_components_of
+from mdplp.model.arena import INDEX, MIN, NATURE, NONE, Array, lengths, starts
 from mdplp.model.numbers import double
 from mdplp.model.question import SWAPPED
 from mdplp.model.rationals import as_fraction, exact_choices, rational
@@ -119,6 +120,10 @@ class Equations:
         """MAX, MIN, both or'ed together, or 0: who has anything to decide."""
         return int(np.bitwise_or.reduce(self._deciding))
 
+    def end_components(self, allowed: Array | None = None) -> EndComponents:
+        """The maximal end components, by these choices or by any, where no value is given."""
+        return end_components_of(self.system.arena, self.predecessors, ~self.given, allowed)
+
     def gaps(self, lower: Array, upper: Array) -> Array:
         """The distance between bounds, over the least that the size of a value in them can be."""
         return (upper - lower) / np.maximum(np.maximum(lower, -upper), self.floor)
@@ -154,6 +159,10 @@ class Equations:
             bottom=0.0 - self.top,
             top=0.0 - self.bottom,
         )
+
+    def for_maximiser(self) -> tuple[int, Equations]:
+        """One player's equations with that player as Max, and the sign that this gives values."""
+        return (-1, self.negated()) if self.players == MIN else (1, self)
 
     def discounted(self, discount: Fraction) -> Equations:
         """The equations with a discount, which bounds the values."""

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.model.arena import Array, reduce_rows, run_starts, starts
-from mdplp.model.numbers import double
-from mdplp.model.rationals import as_fraction, rational
+from mdplp.model.rationals import doubles, rational
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.linear_programs import Backups, Program, backups_of
 
@@ -22,11 +21,6 @@ AT_MOST, EQUAL, AT_LEAST = -1, 0, 1
 def filled(count: int, number: Any) -> Array:
     """An array of one rational."""
     return np.full(count, rational(number), object)
-
-
-def doubles(numbers: Array) -> Array:
-    """The nearest doubles to rationals."""
-    return np.array([double(as_fraction(number)) for number in numbers.tolist()], float)
 
 
 class Terms(NamedTuple):

@@ -15,6 +15,7 @@ from mdplp.errors import ModelError
 from mdplp.model.arena import MAX, MIN, NONE, Array, lengths, rows_of
 from mdplp.model.objectives import MeanPayoff, RewardToReach, TotalReward
 from mdplp.model.question import SWAPPED, Question
+from mdplp.model.rationals import doubles
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.exact_programs import (
     AT_LEAST,
@@ -22,7 +23,6 @@ from mdplp.solvers.exact_programs import (
     EQUAL,
     ExactProgram,
     Terms,
-    doubles,
     exact_backups,
     filled,
     sides_of,

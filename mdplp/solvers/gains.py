@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.graph.end_components import end_components_of
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, NONE, Array, rows_of
 from mdplp.model.tables import Reward
@@ -52,7 +51,7 @@ def best_gain(equations: Equations, start: Array | None, tolerance: float, watch
         [best] = deque(multichain_policy_iteration(equations, start, True, watch), maxlen=1)
         return Reply(Side(best.gain, bias=best.bias), best.strategy, best.gain)
     system = equations.system
-    leader, inside = end_components_of(system.arena, equations.predecessors, ~equations.given)
+    leader, inside = equations.end_components()
     inner = replace(equations.keeping(inside), ended=leader == NONE)
     gains = component_gains(inner, leader, tolerance, bool(equations.given.any()), watch)
     nothing = np.zeros(len(system.reward))
@@ -129,7 +128,7 @@ def common_signs(inner: Equations, watch: Watch) -> Array:
     inner = replace(
         inner, system=inner.system._replace(owner=np.full_like(inner.system.owner, MAX))
     )
-    leader = end_components_of(inner.system.arena, inner.predecessors, ~inner.given).leader
+    leader = inner.end_components().leader
     signs = np.zeros(len(leader))
     for sign in -1, 1:
         played = inner if sign < 0 else inner.negated()

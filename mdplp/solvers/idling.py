@@ -11,8 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdplp.graph.end_components import end_components_of
-from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, rows_of
+from mdplp.model.arena import INDEX, MAX, NONE, Array, rows_of
 from mdplp.solvers.duel import Reply
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.proof import Prover
@@ -55,9 +54,7 @@ class Exits:
 def idling_exits(equations: Equations) -> Exits:
     """An exit that pays 0 for each end component that pays nothing."""
     system = equations.system
-    leader, inside = end_components_of(
-        system.arena, equations.predecessors, ~equations.given, system.reward == 0
-    )
+    leader, inside = equations.end_components(system.reward == 0)
     staying = equations.first_choices()
     staying[rows_of(system.choice_start)[inside]] = np.flatnonzero(inside)
     return Exits(equations, leader, staying, [0] * int((leader == np.arange(len(leader))).sum()))
@@ -72,8 +69,7 @@ class IdlingReply:
     def __call__(
         self, equations: Equations, start: Array | None, tolerance: float, watch: Watch
     ) -> Reply | None:
-        arena, included = equations.system.arena, ~equations.given
-        inside = end_components_of(arena, equations.predecessors, included).inside
+        inside = equations.end_components().inside
         signs = self._signs[equations.source.in_game(np.flatnonzero(inside))]
         if (equations.sign * signs > 0).any():
             return None
@@ -85,8 +81,8 @@ def with_idling(method: Callable[[Task], Iterator[Step]]) -> Callable[[Task], It
 
     def steps(task: Task) -> Iterator[Step]:
         equations = task.equations
-        sign = -1 if equations.players == MIN else 1
-        exits = idling_exits(equations if sign > 0 else equations.negated())
+        sign, played = equations.for_maximiser()
+        exits = idling_exits(played)
         extended = exits.equations
         exit_choices = extended.source.in_game(np.arange(len(extended.system.reward)))
         own = exit_choices < equations.source.own_choices + len(equations.source.added)

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from mdplp.graph.components import components_of
+from mdplp.graph.reachable import reachable
 from mdplp.model.arena import MAX, MIN, NONE, Array, lengths, reduce_rows, rows_of
+from mdplp.model.numbers import nearest_double
 from mdplp.model.rationals import rational
 from mdplp.solvers.blocks import rules_of, settle
 from mdplp.solvers.check import Bound, failures
@@ -70,9 +72,10 @@ def _suspects(
     system, undecided = equations.system, qualitative.undecided
     gap = np.nan_to_num(equations.gaps(bounds[0].values, bounds[1].values), nan=np.inf)
     failing = failures(equations, bounds[0]) | failures(equations, bounds[1])
-    source = rows_of(_edge_start(equations))
     if whole:
-        return undecided & _reachable(equations, source, (gap > 2 * tolerance) | failing)
+        every = np.ones(len(system.branch_start) - 1, bool)
+        return undecided & reachable(system.arena, (gap > 2 * tolerance) | failing, every)
+    source = rows_of(_edge_start(equations))
     members, start = components_of(system.arena, undecided)
     block = np.full(len(gap), NONE)
     block[members] = rows_of(start)
@@ -86,19 +89,6 @@ def _suspects(
     result = np.zeros_like(undecided)
     result[members] = np.repeat(suspect, sizes)
     return result
-
-
-def _reachable(equations: Equations, source: Array, roots: Array) -> Array:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import breadth_first_order
-
-    size, first = len(roots), np.flatnonzero(roots)
-    edges = (
-        np.append(source, np.full(len(first), size)),
-        np.append(equations.system.successor, first),
-    )
-    graph = coo_array((np.ones(len(edges[0])), edges), shape=(size + 1, size + 1)).tocsr()
-    return np.isin(np.arange(size), breadth_first_order(graph, size, return_predecessors=False))
 
 
 def _pair(
@@ -181,10 +171,7 @@ def _to_decimal(number: Any) -> Decimal:
 
 def rounded_towards(side: int, number: Any) -> float:
     """The nearest double that is not above the number if `side` is LOWER, and else not below."""
-    try:
-        nearest = float(number)
-    except OverflowError:
-        nearest = math.inf if number > 0 else -math.inf
+    nearest = nearest_double(number)
     if math.isinf(nearest):
         return nearest if side * nearest > 0 else math.nextafter(nearest, 0)
     is_outside = side * (rational(nearest) - rational(number)) >= 0

@@ -20,8 +20,7 @@ from mdplp.solvers.sweeps import Estimate
 
 def policy_iteration(task: Task) -> Iterator[Step]:
     """Howard's multichain algorithm."""
-    sign = -1 if task.equations.players == MIN else 1
-    equations = task.equations if sign > 0 else task.equations.negated()
+    sign, equations = task.equations.for_maximiser()
     for policy in multichain_policy_iteration(equations, task.start().strategy, False, task.watch):
         yield Step(sign * policy.gain, policy.strategy)
 

@@ -12,8 +12,7 @@ import numpy as np
 from mdplp.errors import ModelError, NotApplicable
 from mdplp.model.arena import MAX, MIN, NONE, Array
 from mdplp.model.names import listing, suggestion
-from mdplp.model.numbers import double
-from mdplp.model.rationals import as_fraction
+from mdplp.model.rationals import doubles
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.hoffman_karp import hoffman_karp
@@ -136,7 +135,7 @@ def run_method(
     method_seconds = time.perf_counter() - started - judge.seconds
     if options.exact:
         proved = prover.solve_exactly(_completed(prover, step))
-        values = np.array([double(as_fraction(value)) for value in proved.values])
+        values = doubles(proved.values)
     else:
         proved = judge.accept(step)
         values = proved.values

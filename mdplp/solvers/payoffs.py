@@ -9,7 +9,7 @@ from mdplp.model.arena import NATURE, Array, lengths, reduce_rows
 from mdplp.model.numbers import SMALLEST_DOUBLE, double, fraction
 from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach
 from mdplp.model.question import Question
-from mdplp.model.rationals import as_fraction
+from mdplp.model.rationals import doubles
 from mdplp.model.tables import Reward
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import RELATIVE_FLOOR, VALUE_LIMIT, Equations, Source
@@ -90,6 +90,6 @@ def _with_exact_signs(system: System, source: Source) -> System:
     doubtful = np.flatnonzero(np.abs(system.reward) < 1e-9 * system.reward_size + 1e-300)
     doubtful = doubtful[system.reward_size[doubtful] != 0]
     if len(doubtful):
-        exact = [double(as_fraction(reward)) for reward in source.exact(doubtful)[0]]
+        exact = doubles(source.exact(doubtful)[0])
         system.reward[doubtful] = system.reward_size[doubtful] = exact
     return system

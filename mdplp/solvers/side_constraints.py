@@ -19,7 +19,8 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.graph.attractors import attract, new_search
 from mdplp.graph.end_components import EndComponents, end_components_of
-from mdplp.model.arena import MAX, NONE, Arena, Array, entries_of, lengths, reduce_rows, rows_of
+from mdplp.graph.reachable import reachable
+from mdplp.model.arena import MAX, NONE, Array, entries_of, lengths, reduce_rows, rows_of
 from mdplp.model.numbers import Numbers
 from mdplp.model.question import Question
 from mdplp.model.rationals import as_fraction, exact_choices, rationals
@@ -38,18 +39,6 @@ class Limit(NamedTuple):
     reward: str
     relation: int
     bound: Any
-
-
-def reachable(arena: Arena, sources: Array, choices: Array) -> Array:
-    """The vertices that these choices lead to from the sources; all three are boolean arrays."""
-    from scipy.sparse import csgraph, csr_array
-
-    choice, size = rows_of(arena.branch_start), len(sources)
-    taken = choices[choice]
-    edges = rows_of(arena.choice_start)[choice[taken]], arena.successor[taken]
-    ends = tuple(end.astype(np.int32) for end in edges)
-    graph = csr_array((np.ones(len(ends[0])), ends), shape=(size, size))
-    return np.isfinite(csgraph.dijkstra(graph, indices=np.flatnonzero(sources), min_only=True))
 
 
 def _least(flows: Array) -> float:

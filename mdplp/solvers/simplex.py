@@ -12,7 +12,7 @@ import numpy as np
 
 from mdplp.solvers.exact_programs import ExactProgram
 from mdplp.solvers.linear_programs import Optimum
-from mdplp.solvers.lp_backends import Infeasible, Unbounded
+from mdplp.solvers.lp_backends import Infeasible, Unbounded, optimise
 from mdplp.solvers.watch import Watch
 
 QUICK_CELLS, BEARABLE_CELLS = 6_000, 40_000
@@ -94,3 +94,11 @@ def exact_optimum(program: ExactProgram, watch: Watch) -> Optimum:
     x = np.full(real + height, flint.fmpq(0), object)
     x[tableau.basis] = final[:height, -1]
     return Optimum(x[:width], -sense * signs * final[height, real:-1], tableau.pivots)
+
+
+def optimum_of(program: ExactProgram, exact: bool) -> Optimum:
+    """By this method in rationals, or by HiGHS on a thread of its own, so that Ctrl-C works."""
+    watch = Watch()
+    if exact:
+        return exact_optimum(program, watch)
+    return watch.run(lambda: optimise(program.rounded(), None, watch), None, False)

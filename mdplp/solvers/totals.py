@@ -13,7 +13,6 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.graph.attractors import UNRANKED, almost_sure, attract, new_search
-from mdplp.graph.end_components import EndComponents, end_components_of
 from mdplp.graph.recurrence import Recurrence, recurrence_of
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, reduce_rows
 from mdplp.model.names import listing
@@ -46,7 +45,7 @@ class Total(NamedTuple):
 def reward_to_reach(equations: Equations, target: Array) -> Total:
     """Min must reach the target almost surely, and so becomes the normal form's Max."""
     if equations.bottom < 0:
-        inside = _end_components(equations).inside
+        inside = equations.end_components().inside
         if (negative := inside & (equations.system.reward < 0)).any():
             _refuse(equations, int(negative.argmax()), "has a negative reward")
     equations = replace(equations.negated(), must_end=True, bottom=-np.inf)
@@ -71,7 +70,7 @@ def total_reward(equations: Equations, mean_signs: Callable[[Equations], Array])
         equations = with_gains(equations)
         proof = _recurrence(equations, MAX, equations.system.reward > 0)
         return _set_aside(equations, equations.sign, proof)
-    (leader, inside), source = _end_components(equations), equations.predecessors.source
+    (leader, inside), source = equations.end_components(), equations.predecessors.source
     sign = np.sign(equations.system.reward) * inside
     both_signs = np.isin(leader, np.intersect1d(leader[source[sign > 0]], leader[source[sign < 0]]))
     if both_signs.any():
@@ -92,19 +91,12 @@ def total_reward(equations: Equations, mean_signs: Callable[[Equations], Array])
     signs = np.zeros(equations.source.own_choices + len(equations.source.added))
     signs[equations.source.in_game(np.arange(len(sign)))] = sign
     equations = total.equations
-    if _idle_components(equations).inside.any() or (sign.min() < 0 < sign.max()):
+    if equations.end_components(equations.system.reward == 0).inside.any() or (
+        sign.min() < 0 < sign.max()
+    ):
         return total._replace(signs=signs)
     oriented = equations.negated() if (sign > 0).any() else equations
     return total._replace(equations=replace(oriented, must_end=True))
-
-
-def _end_components(equations: Equations, allowed: Array | None = None) -> EndComponents:
-    arena = equations.system.arena
-    return end_components_of(arena, equations.predecessors, ~equations.given, allowed)
-
-
-def _idle_components(equations: Equations) -> EndComponents:
-    return _end_components(equations, equations.system.reward == 0)
 
 
 def _recurrence(equations: Equations, player: int, marked: Array) -> Recurrence:
@@ -127,7 +119,7 @@ def _set_aside(equations: Equations, sign: int, proof: Recurrence) -> Total:
 
 
 def _refuse(equations: Equations, choice: int, reason: str) -> NoReturn:
-    leader = _end_components(equations).leader
+    leader = equations.end_components().leader
     vertex = equations.predecessors.source[choice]
     names = equations.source.tables.names.vertices
     members = dict.fromkeys([int(vertex), *np.flatnonzero(leader == leader[vertex])[:20].tolist()])

@@ -107,8 +107,3 @@ class Watch:
             return self._stage
         done, sweeps = self.pulse[DONE] / self._size, self.pulse[SWEEPS] / self._size
         return f"{self._stage}, {done:.0%} of the vertices, {sweeps:,.0f} sweeps"
-
-
-def progress_is_visible() -> bool:
-    """Whether standard error is a terminal or a notebook."""
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())

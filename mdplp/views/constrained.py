@@ -26,10 +26,10 @@ from mdplp.model.tables import Reward
 from mdplp.model.validation import without_unavailable
 from mdplp.solvers.exact_programs import AT_LEAST, AT_MOST, filled
 from mdplp.solvers.linear_programs import Optimum
-from mdplp.solvers.lp_backends import REMEDY, Infeasible, Unbounded, optimise
+from mdplp.solvers.lp_backends import REMEDY, Infeasible, Unbounded
 from mdplp.solvers.side_constraints import Limit, LimitedFlows
-from mdplp.solvers.simplex import exact_optimum, is_bearable, is_quick
-from mdplp.solvers.watch import Unfinished, Watch
+from mdplp.solvers.simplex import is_bearable, is_quick, optimum_of
+from mdplp.solvers.watch import Unfinished
 from mdplp.solving import solve
 from mdplp.views.constrained_solution import ConstrainedSolution
 
@@ -149,11 +149,8 @@ class _Problem:
         return ByMove(tables, lambda vertex: by_choice[first[vertex] : first[vertex + 1]].tolist())
 
     def _optimum(self, in_rationals: bool) -> Optimum:
-        program, watch = self.flows.program, Watch()
         try:
-            if in_rationals:
-                return exact_optimum(program, watch)
-            return watch.run(lambda: optimise(program.rounded(), None, watch), None, False)
+            return optimum_of(self.flows.program, in_rationals)
         except Infeasible:
             self._refuse_limits(is_proved=in_rationals)
         except Unbounded:

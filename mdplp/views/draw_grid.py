@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.model.arena import Array
+from mdplp.model.numbers import nearest_double
 from mdplp.text import plain, table
 from mdplp.views.draw_cells import DOWN, LEFT, NO_VERTEX, RIGHT, STAY, UP, Board, Way
-from mdplp.views.draw_scene import Scene, nearest_double
+from mdplp.views.draw_scene import Scene
 
 # The longest sides that leave room for a number, and for an arrow, in each cell.
 SIDE_WITH_TEXT, SIDE_WITH_ARROWS = 16, 40

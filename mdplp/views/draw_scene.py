@@ -16,6 +16,7 @@ from mdplp.mappings import Strategies
 from mdplp.model.arena import Array, lengths
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
+from mdplp.model.numbers import nearest_double
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.question import question_of
 from mdplp.model.tables import Reward
@@ -72,14 +73,6 @@ class Scene:
 def is_short(number: Fraction) -> bool:
     """Whether a fraction fits in a picture."""
     return max(abs(number.numerator), number.denominator) <= LARGEST_TERM
-
-
-def nearest_double(number: Any) -> float:
-    """A number as a double; infinite where it is too large for one."""
-    try:
-        return float(number)
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf
 
 
 def scene_of(game: Game, solution: Any, step: int | None, digits: int) -> Scene:

@@ -11,11 +11,11 @@ import numpy as np
 from mdplp.errors import ModelError, NotConverged
 from mdplp.mappings import ByMove, Strategy, Values
 from mdplp.model.arena import Array
-from mdplp.model.rationals import as_fraction
-from mdplp.solvers.exact_programs import ExactProgram, doubles
-from mdplp.solvers.lp_backends import REMEDY, optimise
-from mdplp.solvers.simplex import exact_optimum, is_bearable, is_quick
-from mdplp.solvers.watch import Unfinished, Watch
+from mdplp.model.rationals import as_fraction, doubles
+from mdplp.solvers.exact_programs import ExactProgram
+from mdplp.solvers.lp_backends import REMEDY
+from mdplp.solvers.simplex import is_bearable, is_quick, optimum_of
+from mdplp.solvers.watch import Unfinished
 from mdplp.solving import solve
 from mdplp.text import plain
 from mdplp.views.lp_layout import (
@@ -57,12 +57,8 @@ class ProgramSolution(Sheet):
             self._optimise(dual, exact=True)
 
     def _optimise(self, dual: ExactProgram, exact: bool) -> None:
-        formulation, watch = self._formulation, Watch()
-        self._flows, self._x, self.pivots = (
-            exact_optimum(dual, watch)
-            if exact
-            else watch.run(lambda: optimise(dual.rounded(), None, watch), None, False)
-        )
+        formulation = self._formulation
+        self._flows, self._x, self.pivots = optimum_of(dual, exact)
         offsets = formulation.offsets(self._flows, self._proved.strategy.offsets)
         self.policy = self.strategy = Strategy(self._tables, offsets)
         values = np.array(self._proved.values, object if exact else float)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cache
 from itertools import accumulate
 from numbers import Integral
@@ -19,7 +19,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import listing
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward
-from mdplp.views.table import Table
+from mdplp.views.table import Steps
 
 STEP_LIMIT = 10**8
 
@@ -33,20 +33,11 @@ class Move(NamedTuple):
     successor: Hashable | None
 
 
-class Play(Table):
+class Play(Steps[Move]):
     """A sequence of `Move`s. `vertices` has those that were visited, from the start on."""
 
     def __init__(self, vertices: list[Hashable], steps: list[Move]) -> None:
         self.vertices, self._steps = vertices, steps
-
-    def __len__(self) -> int:
-        return len(self._steps)
-
-    def __getitem__(self, step: Any) -> Any:
-        return self._steps[step]
-
-    def __iter__(self) -> Iterator[Move]:
-        return iter(self._steps)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Play) and vars(self) == vars(other)

@@ -7,10 +7,10 @@ import html
 import io
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from mdplp.errors import ModelError
 from mdplp.io.storage import write_file
@@ -19,6 +19,7 @@ from mdplp.views.markup import latex_number, latex_text
 
 ROWS_SHOWN, COLUMNS_SHOWN = 60, 26
 GAP = "..."
+Step = TypeVar("Step")
 
 
 class Table:
@@ -118,6 +119,21 @@ class Table:
         if isinstance(entry, Fraction):
             return number(entry)
         return "" if entry is None else plain(entry)
+
+
+class Steps(Table, Generic[Step]):
+    """A table that is also the sequence of its steps."""
+
+    _steps: list[Step]
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    def __getitem__(self, step: Any) -> Any:
+        return self._steps[step]
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._steps)
 
 
 def _ends(items: Sequence[Any], most: int) -> list[Any]:

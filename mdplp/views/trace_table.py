@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from mdplp.model.objectives import MeanPayoff
 from mdplp.model.question import Question
 from mdplp.solvers.routes import Route
 from mdplp.solving import solve
-from mdplp.views.table import Table
+from mdplp.views.table import Steps
 
 
 def distance(first: Any, second: Any) -> Any:
@@ -63,20 +63,11 @@ class Row:
         return {(v := vertices[at]): (self._earlier[v], self.strategy[v]) for at in moved}
 
 
-class Trace(Table):
+class Trace(Steps[Row]):
     """The rows of a method's run, from the starting point on."""
 
     def __init__(self, question: Question, method: str, rows: list[Row]) -> None:
         self._question, self.method, self._steps = question, method, rows
-
-    def __len__(self) -> int:
-        return len(self._steps)
-
-    def __getitem__(self, step: Any) -> Any:
-        return self._steps[step]
-
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self._steps)
 
     @cached_property
     def errors(self) -> list[float]:

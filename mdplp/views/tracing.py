@@ -142,8 +142,7 @@ def _rounds(route: Route, method: str, initial: Any, exact: bool) -> Iterator[Ro
     if initial is not None:
         _follow(route, initial, strategy)
     if is_mean:
-        sign = -1 if equations.players == MIN else 1
-        played = equations if sign > 0 else equations.negated()
+        sign, played = equations.for_maximiser()
         for policy in multichain_policy_iteration(played, strategy, exact, Watch()):
             row = Row.of(route, sign * policy.gain + 0, policy.strategy)
             yield replace(row, bias=Row.of(route, sign * policy.bias + 0, None).values)
