@@ -1,26 +1,12 @@
 """The `mdplp` command."""
 
 import json
-import sys
 
 import pytest
 from pytest import approx
 from textbook import GAMES
 
-from mdplp.cli import main
-
 TEN, TOYMAKER = GAMES / "ten_vertices.toml", GAMES / "toymaker.toml"
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["mdplp", *map(str, arguments)])
-        with pytest.raises(SystemExit) as caught:
-            main()
-        return caught.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_the_table(run):

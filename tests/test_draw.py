@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import networkx as nx
 import pygraphviz
 import pytest
-from test_cli import run  # noqa: F401
 from textbook import GAMES
 
 import mdplp
@@ -248,7 +247,7 @@ def test_bad_requests(options, message):
         draw(gallery.ten_vertices(), **options)
 
 
-def test_the_command(run, tmp_path):  # noqa: F811
+def test_the_command(run, tmp_path):
     ten = GAMES / "ten_vertices.toml"
     assert run("draw", ten, "--exact")[1] == draw(solve(mdplp.read(ten), exact=True)).dot
     assert run("draw", ten, "--unsolved")[1] == draw(mdplp.read(ten)).dot

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from pytest import approx
-from test_cli import run  # noqa: F401
 
 import mdplp
 from mdplp import ModelError, gallery
@@ -99,7 +98,7 @@ def test_each_parameter_is_checked(name):
             gallery.load(f"{name}:{parameter}=nonsense")
 
 
-def test_solving_by_name(run):  # noqa: F811
+def test_solving_by_name(run):
     def value(*arguments):
         return json.loads(run("solve", *arguments, "--exact", "--json")[1])["value"]
 
@@ -111,7 +110,7 @@ def test_solving_by_name(run):  # noqa: F811
     assert "did you mean 'taxicab'" in errors
 
 
-def test_the_list(run):  # noqa: F811
+def test_the_list(run):
     code, output, _ = run("gallery")
     assert code == 0
     assert [line.split()[0] for line in output.splitlines()[2:-2]] == list(gallery.MODELS)

@@ -5,7 +5,6 @@ import math
 import re
 import shutil
 import subprocess
-import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from brute_force import secured, to_graph, true_values
 from toys import KINDS, objective_of, random_case
 
 import mdplp
-from mdplp.cli import main
 
 GAMES = Path(__file__).parent.parent / "games"
 AWKWARD = ["<b>", "a_1%", '"x"', "=1+1", "a-b", "a b", 1, "1", "$x$", "e1", "a\nb", "n" * 300]
@@ -233,10 +231,8 @@ def test_latex_compiles(tmp_path):
         ("games/end_component.toml", 2, "both players"),
     ],
 )
-def test_command(words, status, expected, monkeypatch, capsys):
+def test_command(words, status, expected, monkeypatch, run):
     monkeypatch.chdir(GAMES.parent)
-    monkeypatch.setattr(sys, "argv", ["mdplp", "lp", *words.split()])
-    with pytest.raises(SystemExit) as stop:
-        main()
-    assert stop.value.code == status
-    assert expected in "".join(capsys.readouterr())
+    code, *printed = run("lp", *words.split())
+    assert code == status
+    assert expected in "".join(printed)

@@ -2,7 +2,6 @@
 
 import math
 import random
-import sys
 from fractions import Fraction
 from itertools import product
 
@@ -12,7 +11,6 @@ from scipy.optimize import linprog
 from toys import objective_of, random_toy
 
 import mdplp
-from mdplp.cli import main
 from mdplp.views import constrained
 
 
@@ -195,11 +193,9 @@ def test_bad_input(arguments, message):
     ("limit", "status", "expected"),
     [("cost=1", 0, "fast  1/4"), ("cost=-1", 2, "infeasible"), ("cost", 2, "NAME=NUMBER")],
 )
-def test_command(limit, status, expected, tmp_path, monkeypatch, capsys):
+def test_command(limit, status, expected, tmp_path, run):
     mdplp.write(machine(), path := tmp_path / "machine.toml")
     words = ["constrained", str(path), "--discount", "1/2", "--exact", "--at-most", limit]
-    monkeypatch.setattr(sys, "argv", ["mdplp", *words])
-    with pytest.raises(SystemExit) as stop:
-        main()
-    assert stop.value.code == status
-    assert expected in "".join(capsys.readouterr())
+    code, *printed = run(*words)
+    assert code == status
+    assert expected in "".join(printed)
