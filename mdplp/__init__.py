@@ -1,6 +1,6 @@
 """Markov decision processes and stochastic games, solved with proved bounds and strategies."""
 
-from mdplp import gallery
+from mdplp import gallery, learn, reductions
 from mdplp.certificate.document import Certificate
 from mdplp.errors import InvalidCertificate, MdplpError, ModelError, NotConverged
 from mdplp.io.arrays import from_arrays
@@ -12,7 +12,7 @@ from mdplp.io.pairs import from_state_action_pairs
 from mdplp.io.rewriting import NotWritten
 from mdplp.io.transitions import from_transitions
 from mdplp.model.game import Game
-from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach, TotalReward
+from mdplp.model.objectives import Discounted, MeanPayoff, Parity, Reach, RewardToReach, TotalReward
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
@@ -34,6 +34,7 @@ __all__ = [
     "ModelError",
     "NotConverged",
     "NotWritten",
+    "Parity",
     "Reach",
     "RewardToReach",
     "Solution",
@@ -49,8 +50,10 @@ __all__ = [
     "from_state_action_pairs",
     "from_transitions",
     "gallery",
+    "learn",
     "linear_program",
     "read",
+    "reductions",
     "simulate",
     "solve",
     "solve_constrained",

@@ -105,6 +105,11 @@ class MeanPayoff(RewardObjective):
     """The long-run average reward per step. A play that ends earns 0 from then on."""
 
 
+@dataclass(frozen=True)
+class Parity(Objective):
+    """1 if the largest priority that is seen infinitely often is even, else 0."""
+
+
 # The word for each payoff in files and options, and the field that its argument fills.
 PAYOFFS: dict[str, tuple[type[Objective], str | None]] = {
     "reach": (Reach, "target"),

@@ -1,0 +1,1 @@
+"""Reductions from one kind of game to another."""
