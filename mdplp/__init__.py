@@ -13,6 +13,7 @@ from mdplp.io.rewriting import NotWritten
 from mdplp.io.transitions import from_transitions
 from mdplp.model.game import Game
 from mdplp.model.objectives import Discounted, MeanPayoff, Parity, Reach, RewardToReach, TotalReward
+from mdplp.parity_solutions import read_solution, write_solution
 from mdplp.solution import Solution
 from mdplp.solving import solve
 from mdplp.verifying import verify
@@ -53,6 +54,7 @@ __all__ = [
     "learn",
     "linear_program",
     "read",
+    "read_solution",
     "reductions",
     "simulate",
     "solve",
@@ -60,4 +62,5 @@ __all__ = [
     "trace",
     "verify",
     "write",
+    "write_solution",
 ]

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,14 +15,23 @@ from mdplp.certificate.document import Certificate
 from mdplp.errors import ModelError
 from mdplp.io import results
 from mdplp.mappings import ROWS_SHOWN, ByMove, Strategies, Strategy, Values
+from mdplp.model.names import VertexSet
 from mdplp.model.numbers import double, fraction
-from mdplp.model.objectives import MeanPayoff
+from mdplp.model.objectives import MeanPayoff, Parity
 from mdplp.model.question import Question
 from mdplp.model.rationals import as_fraction, exact_choices, rational
 from mdplp.solvers.certify import certificate_of
 from mdplp.solvers.methods import Stats
+from mdplp.solvers.parity.route import parity_certificate
 from mdplp.solvers.routes import Answer
 from mdplp.text import number, plain, table
+
+
+class Regions(NamedTuple):
+    """The vertices from which each player of a parity game wins."""
+
+    even: VertexSet
+    odd: VertexSet
 
 
 class Solution:
@@ -59,6 +68,14 @@ class Solution:
         """The strategy, under its name in books on MDPs."""
         return self.strategy
 
+    @cached_property
+    def winning_regions(self) -> Regions:
+        """In a parity game, the sets `even` and `odd` of the vertices of value 1 and 0."""
+        if not isinstance(self.objective, Parity):
+            raise ModelError("winning regions go with the Parity objective; use solution.values")
+        names, even = self.game.tables.names, self._answer.values != 0
+        return Regions(VertexSet(names, even), VertexSet(names, ~even))
+
     @property
     def flows(self) -> Mapping[Hashable, dict[Hashable, float]]:
         """For the LP methods, `flows[vertex][move]`: how often that move is made.
@@ -74,6 +91,8 @@ class Solution:
     @cached_property
     def certificate(self) -> Certificate:
         """The bounds and strategies in a form that `mdplp.verify` checks; it has `.save(path)`."""
+        if isinstance(self.objective, Parity):
+            return parity_certificate(self._question, self._answer)
         return certificate_of(self._question, self._answer)
 
     def q_values(self, vertex: Hashable) -> dict[Hashable, Any]:
@@ -159,6 +178,9 @@ class Solution:
         )
         if hidden := len(game.vertices) - len(names):
             lines.append(f"... and {hidden:,} more vertices")
+        if isinstance(self.objective, Parity):
+            even, odd = map(len, self.winning_regions)
+            lines.append(f"vertices won by Even (value 1): {even:,}; by Odd (value 0): {odd:,}")
         if game.start is not None:
             lines.append(f"value at the start, {plain(game.start)}: {number(self.value)}")
         return "\n".join(lines)

@@ -11,11 +11,12 @@ from mdplp.errors import ModelError, NotConverged
 from mdplp.io.graphs import as_game
 from mdplp.mappings import Values
 from mdplp.model.game import Game
-from mdplp.model.objectives import Objective
+from mdplp.model.objectives import Objective, Parity
 from mdplp.model.question import Question, question_of
 from mdplp.solution import Solution
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.methods import Options, check_options
+from mdplp.solvers.parity.route import ParityRoute
 from mdplp.solvers.routes import Answer, Route
 from mdplp.solvers.watch import Unfinished, Watch
 from mdplp.text import progress_is_visible
@@ -70,7 +71,13 @@ def solve_question(
     _check_limits(options.tolerance, time_limit)
     check_options(options)
     watch = Watch()
-    route = Route(question, options._replace(tolerance=float(options.tolerance)), watch, by_step)
+    options = options._replace(tolerance=float(options.tolerance))
+    is_parity = isinstance(question.objective, Parity)
+    route = (
+        ParityRoute(question, options, watch)
+        if is_parity
+        else Route(question, options, watch, by_step)
+    )
     # A whole solve takes about as long as fifty steps of backward induction.
     work = len(question.game.probability) * max(1, int(question.horizon or 0) // 50)
 

@@ -12,6 +12,7 @@ from mdplp.io.graphs import as_game
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective
 from mdplp.model.question import question_of
+from mdplp.parity_solutions import is_solution_file, read_solution
 
 
 def verify(
@@ -20,9 +21,13 @@ def verify(
     """Check a certificate, or the file of one, in exact arithmetic and without solving anything.
 
     Raises `InvalidCertificate`, which names the vertex and the condition, unless the certificate's
-    strategies secure its bounds. An objective of None is the one that the game's file states.
+    strategies secure its bounds. An objective of None is the one that the game's file states. For
+    a parity game, the file may also be a solution in PGSolver's format.
     """
     if isinstance(certificate, str | os.PathLike):
+        if is_solution_file(certificate):
+            read_solution(game, certificate, objective)
+            return
         certificate = Certificate.load(certificate)
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate("expected solution.certificate, or the path of a saved one")

@@ -14,7 +14,7 @@ inequality for ever and never earn x:
 
 A claim of infinity needs each allowed choice to have an infinite successor in a lower layer, or
 only infinite successors in its own. For `TotalReward`, one that stays pays something, or pays
-nothing and has a successor of smaller rank.
+nothing and has a successor of smaller rank. `Parity` has conditions of its own, in `parity.py`.
 """
 
 from __future__ import annotations
@@ -25,10 +25,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mdplp.certificate.document import Certificate, Claim, decoded
+from mdplp.certificate.parity import check_parity
 from mdplp.errors import InvalidCertificate
 from mdplp.model.arena import MAX, MIN
 from mdplp.model.numbers import fraction
-from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach, TotalReward
+from mdplp.model.objectives import Discounted, MeanPayoff, Parity, Reach, RewardToReach, TotalReward
 from mdplp.model.question import Question
 from mdplp.model.rationals import exact_choices, rational
 
@@ -38,6 +39,9 @@ def check(question: Question, certificate: Certificate) -> None:
     tables = question.game.tables
     if certificate.vertices != [str(name) for name in tables.names.vertices]:
         raise InvalidCertificate("the certificate is for a model with other vertices")
+    if isinstance(question.objective, Parity):
+        check_parity(question, certificate)
+        return
     _, choice_start, branch_start, successor = (array.tolist() for array in tables.arena)
     rewards, probabilities = exact_choices(tables, question.reward, np.arange(choice_start[-1]))
     branches = list(zip(successor, probabilities.tolist(), strict=True))

@@ -73,6 +73,7 @@ class Problem(Model):
     reward_to_reach: Annotated[
         list[str] | None, option("Sum the rewards up to here, or pay infinity.", "V")
     ] = None
+    parity: Annotated[bool, option("Play for an even top priority.", None, "--parity")] = False
     horizon: Annotated[int | None, option("End the play after this many moves.", "K")] = None
     reward: Annotated[str | None, option("The reward structure to play for.", "NAME")] = None
     minimize: Annotated[

@@ -13,6 +13,7 @@ import numpy as np
 
 import mdplp
 from mdplp.cli.options import Problem, option, with_options_of
+from mdplp.parity_solutions import check_is_parity
 from mdplp.solution import Solution
 from mdplp.solvers.methods import METHODS
 from mdplp.text import number
@@ -29,6 +30,9 @@ def solve(
     tolerance: Annotated[float, option("The relative error allowed; 1e-6.", "E")] = 1e-6,
     time_limit: Annotated[float | None, option("Give up after this time.", "SECONDS")] = None,
     certificate: Annotated[Path | None, option("Save a certificate here.", "FILE")] = None,
+    solution_file: Annotated[
+        Path | None, option("Save a parity game's solution as PGSolver does.", "FILE", "--solution")
+    ] = None,
     as_json: Annotated[bool, option("Print every vertex, as JSON.", None, "--json")] = False,
 ) -> None:
     """Print values, proved error bounds and both players' moves.
@@ -36,6 +40,9 @@ def solve(
     Options override the objective that the file states.
     """
     problem.refuse_to_overwrite(certificate)
+    problem.refuse_to_overwrite(solution_file)
+    if solution_file is not None:
+        check_is_parity(problem.objective)
     solution = mdplp.solve(
         problem.game,
         problem.objective,
@@ -48,6 +55,8 @@ def solve(
     print(json.dumps(_as_object(solution)) if as_json else solution)
     if certificate is not None:
         solution.certificate.save(certificate)
+    if solution_file is not None:
+        mdplp.write_solution(solution, solution_file)
 
 
 def _as_object(solution: Solution) -> dict[str, Any]:

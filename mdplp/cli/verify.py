@@ -9,6 +9,7 @@ import typer
 
 import mdplp
 from mdplp.cli.options import Problem, with_options_of
+from mdplp.parity_solutions import is_solution_file
 from mdplp.text import plain
 
 
@@ -18,6 +19,10 @@ def verify(
     certificate: Annotated[Path, typer.Argument(help="What solve saved.", metavar="CERTIFICATE")],
 ) -> None:
     """Check a certificate against the model and the objective, in exact arithmetic."""
+    if is_solution_file(certificate):
+        mdplp.verify(problem.game, problem.objective, certificate)
+        print("the solution is valid")
+        return
     game, document = problem.game, mdplp.Certificate.load(certificate)
     mdplp.verify(game, problem.objective, document)
     print("the certificate is valid")

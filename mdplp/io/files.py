@@ -25,9 +25,11 @@ class Format(NamedTuple):
     numbers_players: bool = False
     has_constants: bool = False
     is_graph: bool = False
+    has_vertex_names: bool = False
 
 
 TABLE = Format("csv.read_csv", "csv_writer.write_csv")
+PGSOLVER = Format("pgsolver.read_pg", "pgsolver.write_pg", has_vertex_names=True)
 LANGUAGE = Format("languages.read_language", numbers_players=True, has_constants=True)
 FORMATS = {
     ".toml": Format("toml.read_toml", "toml_writer.write_toml"),
@@ -37,6 +39,8 @@ FORMATS = {
     ".graphml": Format("graph_files.read_graphml", "graph_files.write_graphml", is_graph=True),
     ".umb": Format("umb.read_umb", "umb_writer.write_umb", numbers_players=True),
     ".tra": Format("tra.read_tra", "tra_writer.write_tra", numbers_players=True),
+    ".pg": PGSOLVER,
+    ".gm": PGSOLVER,
     **dict.fromkeys((".prism", ".pm", ".nm", ".smg", ".jani"), LANGUAGE),
 }
 CONTINUOUS_TIME = (".sm", ".ma", ".ctmc")
@@ -49,7 +53,7 @@ def read(
     normalize: bool = False,
     constants: Mapping[str, Any] | str | None = None,
 ) -> Game:
-    """Read a `.toml`, `.csv`, `.json`, `.graphml`, `.umb`, `.tra`, `.prism` or `.jani` file.
+    """Read a `.toml`, `.csv`, `.json`, `.graphml`, `.umb`, `.tra`, `.pg`, `.prism` or `.jani` file.
 
     The name may end in `.gz` or `.xz` as well. A file with several numbered players needs
     `maximizers`: the players, by number from 0 or by name, who together form player 1.
@@ -57,7 +61,7 @@ def read(
     `"N=3,p=0.5"`, defines what a PRISM or JANI model leaves open.
     """
     path = Path(path)
-    with _naming(path):
+    with naming(path):
         form = _format(path)
         if maximizers is not None and not form.numbers_players:
             raise ModelError("this file names its players, so it takes no maximizers")
@@ -67,14 +71,14 @@ def read(
 
 
 def write(game: Game | Any, path: str | os.PathLike[str]) -> None:
-    """Write a game or a graph as `.toml`, `.csv`, `.json`, `.graphml`, `.umb` or `.tra`.
+    """Write a game or a graph as `.toml`, `.csv`, `.json`, `.graphml`, `.umb`, `.tra` or `.pg`.
 
     A further `.gz` or `.xz` compresses it. If the format would change a value, that is an error;
     anything else that it cannot hold is named in a `NotWritten` warning. A failed write leaves
     the old file as it was.
     """
     game, path = as_game(game), Path(path)
-    with _naming(path):
+    with naming(path):
         form = _format(path)
         if form.writer is None:
             written = listing(extension for extension in FORMATS if FORMATS[extension].writer)
@@ -88,7 +92,8 @@ def write(game: Game | Any, path: str | os.PathLike[str]) -> None:
             say_not_written("an open choice of instant= (each node becomes one step)")
         if game.start_distribution is not None:
             say_not_written("the probabilities of the start vertices")
-        if game.valuations and not form.numbers_players:
+        held = {"name"} if form.has_vertex_names else set()
+        if game.valuations.keys() - held and not form.numbers_players:
             say_not_written("the state variables")
         write_files(_function(form.writer)(game, path))
 
@@ -110,7 +115,7 @@ def _function(name: str) -> Callable[..., Any]:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
     """Put the file's name before every error."""
     try:
         yield

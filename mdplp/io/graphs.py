@@ -19,6 +19,8 @@ from mdplp.model.numbers import Numbers, exact_sum
 from mdplp.model.objectives import DEFAULT_REWARD, Objective
 from mdplp.model.tables import BY_SUCCESSOR, Actions, Reward, Tables
 
+PARITY_PLAYERS = ". Player 0 is nature: in a parity game, Even is 'max' and Odd is 'min'"
+
 
 def as_game(model: Game | Any) -> Game:
     """The game itself, or the game of a graph."""
@@ -107,7 +109,8 @@ class _FlatGraph:
                 "Lead it to a nature node, and put the probabilities on that node's edges"
             )
         if (missing := by_chance & ~weighted & (self.degree[self.source] > 1)).any():
-            raise ModelError(f"{self.edge(missing.argmax())} needs a 'probability'")
+            hint = PARITY_PLAYERS if "priority" in self.node_keys else ""
+            raise ModelError(f"{self.edge(missing.argmax())} needs a 'probability'{hint}")
         return owner
 
     def _instants(self) -> Array:
@@ -228,6 +231,11 @@ class _FlatGraph:
                 raise ModelError(
                     f"{self.node(node)}: the priority is {priority!r}, but must be a whole number "
                     f"from 0 to {NONE - 1}"
+                )
+            if priority is not None and self.instant[node]:
+                raise ModelError(
+                    f"{self.node(node)} is instant, and so no vertex that could have a priority: "
+                    "leave out one of the two"
                 )
         return np.array([NONE if priority is None else priority for priority in priorities], int)
 

@@ -46,7 +46,8 @@ def objective_of(table: Any, vertices: Callable[[Any, str], list[Any]]) -> Objec
     kinds = [key for key in PAYOFFS if stated.get(key, False) is not False]
     if len(kinds) != 1:
         raise ModelError(
-            "[objective] takes one of reach, total_reward, reward_to_reach, mean_payoff or discount"
+            "[objective] takes one of reach, total_reward, reward_to_reach, mean_payoff, parity "
+            "or discount"
         )
     [kind] = kinds
     objective, main_field = PAYOFFS[kind]

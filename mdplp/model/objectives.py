@@ -107,7 +107,19 @@ class MeanPayoff(RewardObjective):
 
 @dataclass(frozen=True)
 class Parity(Objective):
-    """1 if the largest priority that is seen infinitely often is even, else 0."""
+    """1 if the largest priority that is seen infinitely often is even, else 0.
+
+    Player 1 is Even and player 2 Odd. Every vertex needs a `priority` and a move, and there is no
+    chance.
+
+    >>> import networkx as nx, mdplp
+    >>> graph = nx.DiGraph([("a", "a"), ("a", "b"), ("b", "a")])
+    >>> graph.add_node("a", player="max", priority=1)
+    >>> graph.add_node("b", player="min", priority=2)
+    >>> solution = mdplp.solve(graph, Parity())
+    >>> solution.winning_regions.even, solution.strategy["a"]
+    ({'a', 'b'}, 'b')
+    """
 
 
 # The word for each payoff in files and options, and the field that its argument fills.
@@ -117,6 +129,7 @@ PAYOFFS: dict[str, tuple[type[Objective], str | None]] = {
     "mean_payoff": (MeanPayoff, None),
     "total_reward": (TotalReward, None),
     "reward_to_reach": (RewardToReach, "target"),
+    "parity": (Parity, None),
 }
 AMENDMENTS = "avoid", "until", "horizon", "reward", "minimize"
 VERTEX_SETS = "target", "avoid", "until"

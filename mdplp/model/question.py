@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdplp.errors import ModelError
+from mdplp.errors import ModelError, NotApplicable
 from mdplp.model.arena import MAX, MIN, NATURE, Array, lengths
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
@@ -17,16 +17,18 @@ from mdplp.model.objectives import (
     Discounted,
     MeanPayoff,
     Objective,
+    Parity,
     Reach,
     RewardObjective,
     RewardToReach,
     TotalReward,
 )
+from mdplp.model.parity import check_parity_game
 from mdplp.model.tables import Reward
 from mdplp.model.validation import without_unavailable
 
 SWAPPED = np.array([NATURE, MIN, MAX], np.uint8)
-OBJECTIVES = Reach, Discounted, TotalReward, RewardToReach, MeanPayoff
+OBJECTIVES = Reach, Discounted, TotalReward, RewardToReach, MeanPayoff, Parity
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,8 @@ def question_of(game: Game, objective: Objective | None) -> Question:
         problem = "the model states no objective" if objective is None else f"got {objective!r}"
         raise ModelError(f"{problem}; pass one such as mdplp.Reach('win') or mdplp.Discounted(0.9)")
     _check_steps(game, objective)
+    if isinstance(objective, Parity):
+        check_parity_game(game.tables)
     reward = Reward()
     if isinstance(objective, RewardObjective):
         game = _playing_for(game, objective.reward)
@@ -80,6 +84,16 @@ def question_of(game: Game, objective: Objective | None) -> Question:
     discount = fraction(objective.discount) if isinstance(objective, Discounted) else Fraction(1)
     horizon = getattr(objective, "horizon", None)
     return Question(game, objective, owner, terminal, target, avoid, reward, discount, horizon)
+
+
+def with_equations(question: Question, view: str) -> Question:
+    """The question, for a view that is made of Bellman equations, if it has them."""
+    if isinstance(question.objective, Parity):
+        raise NotApplicable(
+            f"a parity game has no Bellman equations, and so no {view}. Use solve, or turn it into "
+            "another game with mdplp.reductions"
+        )
+    return question
 
 
 def only_player_minimises(game: Game) -> bool:

@@ -17,7 +17,7 @@ from mdplp.io.graphs import as_game
 from mdplp.model.arena import SIZE_LIMIT
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective
-from mdplp.model.question import Question, question_of
+from mdplp.model.question import Question, question_of, with_equations
 from mdplp.solution import Solution
 from mdplp.solvers.methods import METHODS, Options
 from mdplp.solvers.routes import Route
@@ -58,7 +58,7 @@ def compare(
     time_limit: float = 10,
 ) -> Comparison:
     """Solve by every method that applies, or by these, each within the time limit."""
-    question = question_of(as_game(game), objective)
+    question = with_equations(question_of(as_game(game), objective), "methods to compare")
     runs = []
     for method in (
         METHODS if methods is None else [methods] if isinstance(methods, str) else methods

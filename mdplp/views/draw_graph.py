@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.model.arena import MAX, MIN, NATURE, Array, entries_of, lengths
+from mdplp.model.arena import MAX, MIN, NATURE, NONE, Array, entries_of, lengths
 from mdplp.model.numbers import Numbers, fraction
 from mdplp.text import plain
 from mdplp.views.draw_scene import Scene, is_short
@@ -129,6 +129,9 @@ def _legend(scene: Scene, movers: list[int], has_strategy: bool) -> _Markup:
         if owner in owners
     ]
     entries += ["bold numbers: values"] * (scene.values is not None)
+    entries += ["green, 1: Even wins", "red, 0: Odd wins"] * (
+        scene.is_parity and scene.values is not None
+    )
     entries += ["thick edges: strategy"] * has_strategy
     return _Markup(" <BR/>" + "&nbsp; &nbsp; &nbsp;".join(entries) if entries else "")
 
@@ -139,11 +142,16 @@ def _vertex(scene: Scene, vertex: int, is_terminal: bool, is_opened: bool) -> st
     paid = _reward_text(scene, _amount(scene.reward.vertex, vertex))
     value = "" if scene.values is None else f"<B>{scene.text(scene.values[name])}</B>"
     fill = TARGET_FILL if scene.target[vertex] else AVOID_FILL if scene.avoid[vertex] else look.fill
+    if scene.is_parity and scene.values is not None:
+        fill = TARGET_FILL if scene.values[name] else AVOID_FILL
+    notes = [
+        f'<FONT POINT-SIZE="10">{note}</FONT>' for note in (_priority(scene, vertex), paid) if note
+    ]
     # A circle around a long name would dwarf the other vertices.
     is_wide = look.shape == "circle" and len(plain(name)) > 6
     return _statement(
         f"v{vertex}",
-        label=_lines(_escaped(name), paid and f'<FONT POINT-SIZE="10">{paid}</FONT>', value),
+        label=_lines(_escaped(name), *notes, value),
         shape="ellipse" if is_wide else look.shape,
         color=look.line,
         fillcolor=fill,
@@ -151,6 +159,11 @@ def _vertex(scene: Scene, vertex: int, is_terminal: bool, is_opened: bool) -> st
         peripheries=2 if is_terminal else "",
         style="" if is_opened or is_terminal else "filled,dashed",
     )
+
+
+def _priority(scene: Scene, vertex: int) -> str:
+    priority = scene.game.tables.priority
+    return "" if priority is None or priority[vertex] == NONE else f"priority {priority[vertex]}"
 
 
 def _moves(scene: Scene, vertex: int, chances: list[Fraction] | None) -> Iterator[str]:

@@ -17,7 +17,7 @@ from mdplp.model.arena import Array, lengths
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
 from mdplp.model.numbers import nearest_double
-from mdplp.model.objectives import DEFAULT_REWARD
+from mdplp.model.objectives import DEFAULT_REWARD, Parity
 from mdplp.model.question import question_of
 from mdplp.model.tables import Reward
 
@@ -39,6 +39,7 @@ class Scene:
     values: Mapping[Hashable, Any] | None
     strategy: Mapping[Hashable, Any]
     digits: int
+    is_parity: bool = False
 
     @property
     def terminal(self) -> Array:
@@ -89,12 +90,14 @@ def scene_of(game: Game, solution: Any, step: int | None, digits: int) -> Scene:
     nowhere = np.zeros(len(game.vertices), bool)
     reward = game.tables.rewards.get(DEFAULT_REWARD, Reward())
     roles = game.tables.arena.owner, nowhere, nowhere, reward
+    is_parity = False
     # A model with no objective, or with one that does not fit, can be looked at all the same.
     with suppress(ModelError):
         question = question_of(game, getattr(solution, "objective", None))
         game = question.game
         roles = question.owner, question.target, question.avoid, question.reward
-    return Scene(game, *roles, values, _at_step(strategy, step), digits)
+        is_parity = isinstance(question.objective, Parity)
+    return Scene(game, *roles, values, _at_step(strategy, step), digits, is_parity)
 
 
 def _at_step(strategy: Any, step: int | None) -> Mapping[Hashable, Any]:

@@ -15,7 +15,8 @@ from mdplp.model.arena import MAX, MIN, Array, lengths
 from mdplp.model.fixing import fixed, is_plan, weights_of
 from mdplp.model.game import Game
 from mdplp.model.names import listing
-from mdplp.model.objectives import Objective
+from mdplp.model.objectives import Objective, Parity
+from mdplp.model.parity import chance_choice
 from mdplp.model.question import Question, question_of
 from mdplp.solution import Solution
 from mdplp.solvers.methods import Options
@@ -70,6 +71,8 @@ def _induced(question: Question, strategy: Any) -> tuple[Question, Any]:
                 f"the strategy has no move for {names}; give all of a player's choices, or none"
             )
     induced = game.with_tables(fixed(tables, covered, chances))
+    if isinstance(question.objective, Parity) and chance_choice(induced.tables.arena) is not None:
+        raise ModelError("a parity game has no chance, so the strategy must pick one move a vertex")
     return question_of(induced, question.objective), (covered, strategy)
 
 

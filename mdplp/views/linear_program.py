@@ -14,7 +14,7 @@ from mdplp.io.storage import name_parts, write_file
 from mdplp.model.game import Game
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import Objective
-from mdplp.model.question import question_of
+from mdplp.model.question import question_of, with_equations
 from mdplp.model.rationals import rational
 from mdplp.solvers.exact_programs import filled
 from mdplp.solvers.formulation import Formulation
@@ -63,7 +63,7 @@ def linear_program(
           x(s) >= 2 + 1/2 x(s)    [work]
           x(s) >= 1 + 1/2 x(s)    [rest]
     """
-    question = question_of(as_game(game), objective)
+    question = with_equations(question_of(as_game(game), objective), "linear program")
     names = question.game.tables.names
     factors = filled(len(names), 1)
     if not isinstance(weights, Mapping | None):

@@ -18,7 +18,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
 from mdplp.model.numbers import check_counts, double, fraction
 from mdplp.model.objectives import MeanPayoff, Objective, RewardToReach
-from mdplp.model.question import question_of
+from mdplp.model.question import question_of, with_equations
 from mdplp.model.rationals import rational
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.hoffman_karp import hoffman_karp
@@ -62,7 +62,7 @@ def trace(
     >>> [row.values[0] for row in trace(game, mdplp.Discounted(0.5), steps=2)]
     [0.0, 1.0, 1.25]
     """
-    question = question_of(as_game(game), objective)
+    question = with_equations(question_of(as_game(game), objective), "trace")
     if method not in TRACED:
         hint = suggestion(method, TRACED)
         raise ModelError(f"there is no trace of {method!r}, only of {listing(TRACED)}{hint}")

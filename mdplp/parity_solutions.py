@@ -1,0 +1,83 @@
+"""The solutions of parity games as PGSolver's files."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mdplp.certificate.parity import check_region
+from mdplp.errors import ModelError
+from mdplp.io.files import naming
+from mdplp.io.graphs import as_game
+from mdplp.io.storage import unpacked, write_files
+from mdplp.model.game import Game
+from mdplp.model.objectives import Objective, Parity
+from mdplp.model.parity import EVEN, ODD
+from mdplp.model.question import question_of
+from mdplp.solution import Solution
+from mdplp.solvers.methods import Stats
+from mdplp.solvers.parity.route import answer_of
+
+SOLUTION_START = re.compile(
+    rb"(?i)(?:\xef\xbb\xbf)?(?:\s|#[^\n]*\n)*+(?:paritysol|[0-9]+\s+[01]\b)"
+)
+
+
+def read_solution(
+    game: Game | Any, path: str | os.PathLike[str], objective: Objective | None = None
+) -> Solution:
+    """Read a parity game's solution in PGSolver's format, such as another solver wrote.
+
+    It is checked: a wrong winner or a losing move raises `InvalidCertificate`.
+    """
+    from mdplp.io.pgsolver_solutions import read_winners
+
+    game = as_game(game)
+    if objective is None:
+        objective = game.objective if isinstance(game.objective, Parity) else Parity()
+    check_is_parity(objective)
+    question = question_of(game, objective)
+    with naming(Path(path)):
+        winner, offsets = read_winners(question, Path(path))
+    started = time.perf_counter()
+    for player in EVEN, ODD:
+        check_region(question, player, winner == player, offsets)
+    stats = Stats("file", 0, 0.0, time.perf_counter() - started)
+    return Solution(question, answer_of(winner == EVEN, offsets, stats))
+
+
+def write_solution(solution: Solution, path: str | os.PathLike[str]) -> None:
+    """Write the winners and the winning moves of a parity game in PGSolver's format.
+
+    A name that ends in `.gz` or `.xz` compresses it. A failed write leaves the old file.
+    """
+    from mdplp.io.pgsolver_solutions import winners_text
+
+    if not isinstance(solution, Solution):
+        raise ModelError(f"expected what mdplp.solve returns, not {type(solution).__name__}")
+    check_is_parity(solution.objective)
+    if not hasattr(solution.strategy, "offsets"):
+        raise ModelError("a given strategy need not be optimal: write what mdplp.solve returns")
+    question = question_of(solution.game, solution.objective)
+    winner = (~np.asarray(solution.winning_regions.even)).view(np.uint8)
+    with naming(Path(path)):
+        write_files({Path(path): winners_text(question, winner, solution.strategy.offsets)})
+
+
+def is_solution_file(path: str | os.PathLike[str]) -> bool:
+    """Whether a file starts as a solution in PGSolver's format does."""
+    with naming(Path(path)), unpacked(Path(path)) as stream:
+        return SOLUTION_START.match(stream.read(2**12)) is not None
+
+
+def check_is_parity(objective: Objective) -> None:
+    """Refuse every other objective."""
+    if not isinstance(objective, Parity):
+        raise ModelError(
+            f"a solution file goes with the Parity objective, not {type(objective).__name__}"
+        )

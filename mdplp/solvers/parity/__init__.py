@@ -1,0 +1,1 @@
+"""Parity games: the route that `solve` takes, and the algorithms that it runs in turn."""

@@ -1,0 +1,97 @@
+"""A parity game as the kernels see it, and the attractor that they share."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mdplp.kernels import inline, kernel
+from mdplp.model.arena import INDEX, Array, stable_order
+
+# A vertex's state is its owner, EVEN or ODD, while it is free; then HELD, or WON + its winner.
+WON, HELD = 2, 4
+ONE = INDEX(1)
+
+
+class Board(NamedTuple):
+    """The graph in both directions, with `descending` its vertices by priority.
+
+    `watched[v]` is the edge by which v last escaped an attractor, and `move[v]` the successor that
+    its owner picks.
+    """
+
+    owner: Array
+    priority: Array
+    edge_start: Array
+    successor: Array
+    entry_start: Array
+    predecessor: Array
+    descending: Array
+    state: Array
+    watched: Array
+    move: Array
+
+
+def new_board(owner: Array, priority: Array, edge_start: Array, successor: Array) -> Board:
+    """A board on which every vertex is free."""
+    entry_start, predecessor = np.zeros(len(owner) + 2, INDEX), np.empty_like(successor)
+    _reverse(edge_start, successor, entry_start, predecessor)
+    descending = np.arange(len(owner), dtype=INDEX)[stable_order(priority.max() - priority)]
+    graph = owner, priority, edge_start, successor, entry_start, predecessor, descending
+    return Board(*graph, owner.copy(), edge_start[:-1].copy(), successor[edge_start[:-1]])
+
+
+@kernel
+def _reverse(edge_start: Array, successor: Array, entry_start: Array, predecessor: Array) -> None:
+    for target in successor:
+        entry_start[target + INDEX(2)] += ONE
+    for vertex in range(2, len(entry_start)):
+        entry_start[vertex] += entry_start[vertex - 1]
+    for vertex in range(len(edge_start) - 1):
+        for edge in range(edge_start[vertex], edge_start[vertex + 1]):
+            row = successor[edge] + ONE
+            predecessor[entry_start[row]] = vertex
+            entry_start[row] += ONE
+
+
+@inline
+def can_escape(board: Board, vertex: int) -> bool:
+    """Whether a successor is free. The search goes round from where it last ended."""
+    first, last, watched = board.edge_start[vertex], board.edge_start[vertex + 1], board.watched
+    start = watched[vertex]
+    for edge in range(start, last):
+        if board.state[board.successor[edge]] < WON:
+            watched[vertex] = edge
+            return True
+    for edge in range(first, start):
+        if board.state[board.successor[edge]] < WON:
+            watched[vertex] = edge
+            return True
+    return False
+
+
+@inline
+def attract(
+    board: Board, player: int, mark: int, stack: Array, done: int, size: int
+) -> tuple[int, int]:
+    """Mark and stack the free vertices from which the player can force `stack[done:size]`.
+
+    Returns the stack's new size, and the work done.
+    """
+    state, work = board.state, 0
+    while done < size:
+        target = stack[done]
+        done += 1
+        first, last = board.entry_start[target], board.entry_start[target + 1]
+        work += 1 + int(last - first)
+        for entry in range(first, last):
+            vertex = board.predecessor[entry]
+            if state[vertex] == player:
+                board.move[vertex] = target
+            elif state[vertex] >= WON or can_escape(board, vertex):
+                continue
+            state[vertex] = mark
+            stack[size] = vertex
+            size += 1
+    return size, work

@@ -1,0 +1,95 @@
+"""Zielonka's algorithm, on a stack of regions in place of recursion.
+
+The player of the top priority attracts to it, and the rest is solved. If the opponent wins a part
+of the rest into which they can force a top vertex, they attract to that part, and what remains is
+solved anew. Otherwise the player wins the region too. A region goes on taking *heads*, the free
+vertices of top priority, for as long as those have its parity.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mdplp.kernels import inline, kernel
+from mdplp.model.arena import INDEX, Array
+from mdplp.solvers.parity.board import HELD, WON, Board, attract
+from mdplp.solvers.watch import STOP
+
+# A region's columns: where it starts on the stack, among the heads and among the priorities.
+START, HEADS, CURSOR, PLAYER = range(4)
+
+
+@kernel
+def zielonka(board: Board, budget: int, pulse: Array) -> None:
+    """Solve the free vertices. If the budget of work ends, those that are unsolved stay free."""
+    state, descending = board.state, board.descending
+    stack, heads = np.empty(len(state), INDEX), np.empty(len(state), INDEX)
+    regions = np.empty((len(state) + 1, 4), np.int32)
+    total = size = head_count = depth = cursor = 0
+    for vertex in range(len(state)):
+        total += int(state[vertex] < WON)
+    while budget > 0 and not pulse[STOP]:
+        player = -1
+        budget += cursor
+        while size < total:
+            head = descending[cursor]
+            if state[head] < WON:
+                if board.priority[head] & 1 != player:
+                    player = int(board.priority[head] & 1)
+                    regions[depth, START], regions[depth, HEADS] = size, head_count
+                    regions[depth, CURSOR], regions[depth, PLAYER] = cursor, player
+                    depth += 1
+                state[head], stack[size], heads[head_count] = HELD, head, head
+                head_count += 1
+                size, work = attract(board, player, HELD, stack, size, size + 1)
+                budget -= work
+            cursor += 1
+        budget -= cursor
+        lost = first_head = 0
+        while depth > 0 and lost == 0:
+            depth -= 1
+            start, player = int(regions[depth, START]), int(regions[depth, PLAYER])
+            for place in range(start, size):
+                state[stack[place]] = WON + player
+            first_head = int(regions[depth, HEADS])
+            for place in range(first_head, head_count):
+                if not _holds(board, heads[place], player):
+                    heads[first_head + lost] = heads[place]
+                    lost += 1
+            size, head_count = start, first_head
+        if lost == 0:
+            return
+        # The opponent's part becomes a region with no heads, which nothing below it can undo.
+        budget -= total - size
+        for place in range(size, total):
+            vertex = stack[place]
+            if state[vertex] == WON + player:
+                state[vertex] = board.owner[vertex]
+            else:
+                state[vertex], stack[size] = HELD, vertex
+                size += 1
+        for place in range(lost):
+            stack[size + place] = heads[first_head + place]
+            state[stack[size + place]] = HELD
+        size, work = attract(board, 1 - player, HELD, stack, size, size + lost)
+        budget -= work
+        cursor, regions[depth, PLAYER] = int(regions[depth, CURSOR]), 1 - player
+        depth += 1
+    # The regions below the first head are won in the whole game.
+    while depth > 0:
+        depth -= 1
+        for place in range(regions[depth, START], size):
+            vertex = stack[place]
+            state[vertex] = board.owner[vertex] if head_count else WON + regions[depth, PLAYER]
+        size, head_count = int(regions[depth, START]), int(regions[depth, HEADS])
+
+
+@inline
+def _holds(board: Board, head: int, player: int) -> bool:
+    """Whether the player can keep the play in what they win; the owner gets the move for it."""
+    owner = board.owner[head]
+    for edge in range(board.edge_start[head], board.edge_start[head + 1]):
+        if board.state[board.successor[edge]] == WON + owner:
+            board.move[head] = board.successor[edge]
+            return owner == player
+    return owner != player
