@@ -87,7 +87,7 @@ def double(number: Parsed) -> float:
     if isinstance(number, float):
         return number
     try:
-        nearest = float(Fraction(number))
+        nearest = float(number if isinstance(number, Fraction) else Fraction(number))
     except OverflowError:
         nearest = sys.float_info.max if number > 0 else -sys.float_info.max
     if nearest == 0 and number != 0:
@@ -161,6 +161,11 @@ class Numbers:
         codes[entries] = len(table) + new_codes
         return Numbers.coded(codes, table + new_table)
 
+    def times(self, factor: Fraction) -> Numbers:
+        """The exact products with a factor."""
+        codes, table = self.distinct()
+        return Numbers.coded(codes, [fraction(number) * factor for number in table])
+
     def only(self, mask: Array) -> Numbers:
         """The same numbers, with 0 outside a boolean mask."""
         if self.codes is None:
@@ -188,6 +193,49 @@ def exact_sum(first: Numbers, second: Numbers) -> Numbers:
     codes, pairs = factorized(rows * len(right) + columns)
     sums = [add(left[pair // len(right)], right[pair % len(right)]) for pair in pairs.tolist()]
     return Numbers.coded(codes, sums)
+
+
+def as_decimals(floats: Array) -> tuple[Array, int] | None:
+    """If the floats stand for short decimals: their digits as whole numbers, and a power of ten."""
+
+    def fit(sample: Array, scale: int) -> bool:
+        limit = EXACT_INTEGERS if scale == 1 else 1e12 / scale
+        is_short = np.abs(sample).max(initial=0) < limit
+        return bool(is_short and (np.rint(sample * scale) / scale == sample).all())
+
+    for scale in (10**places for places in range(13)):
+        if fit(floats[:100], scale) and fit(floats, scale):
+            return np.rint(floats * scale).astype(np.int64), scale
+    return None
+
+
+def over_common_denominator(arrays: list[Numbers], limit: int) -> tuple[list[Array], int] | None:
+    """The numerators of each array, and one denominator, unless some of them exceed the limit."""
+    parts = []
+    for numbers in arrays:
+        if np.abs(numbers.floats).max(initial=0) > limit:
+            return None
+        decimals = as_decimals(numbers.floats) if numbers.codes is None else None
+        if (part := decimals or _as_fractions(numbers, limit)) is None:
+            return None
+        parts.append(part)
+    common = math.lcm(*(denominator for _, denominator in parts))
+    if any(int(np.abs(part).max(initial=1)) * (common // own) > limit for part, own in parts):
+        return None
+    return [part * (common // own) for part, own in parts], common
+
+
+def _as_fractions(numbers: Numbers, limit: int) -> tuple[Array, int] | None:
+    codes, table = numbers.distinct()
+    fractions, common = [], 1
+    for number in table:
+        fractions.append(fraction(number))
+        if (common := math.lcm(common, fractions[-1].denominator)) > limit:
+            return None
+    numerators = [number.numerator * (common // number.denominator) for number in fractions]
+    if max(map(abs, numerators), default=0) > limit:
+        return None
+    return np.array(numerators, np.int64)[codes], common
 
 
 def _intern(numbers: Sequence[Any], where: Callable[[int], str]) -> tuple[Array, list[Parsed]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdplp.model.arena import Array, entries_of, lengths, reduce_rows, starts
-from mdplp.model.numbers import Numbers, double, fraction
+from mdplp.model.numbers import Numbers, as_decimals, double, fraction
 from mdplp.model.tables import Reward, Tables
 
 Rational: TypeAlias = Any
@@ -31,10 +31,25 @@ def doubles(numbers: Array) -> Array:
     return np.array([double(as_fraction(number)) for number in numbers.tolist()], float)
 
 
+def ratios(numerators: Array, denominators: Array) -> Array:
+    """The rationals with these numerators and denominators."""
+    import flint
+
+    return np.array(list(map(flint.fmpq, numerators.tolist(), denominators.tolist())), object)
+
+
+def numerators_and_denominators(numbers: Array) -> tuple[Array, Array]:
+    """Those of rationals or ints, in Python's ints."""
+    pairs = np.array([(int(x.numerator), int(x.denominator)) for x in numbers.tolist()], object)
+    return pairs[:, 0], pairs[:, 1]
+
+
 def rationals(numbers: Numbers, selection: Array) -> Array:
     """The selected entries, with one object for each distinct number."""
     keys = numbers.floats if numbers.codes is None else numbers.codes
     distinct, codes = np.unique(keys[selection], return_inverse=True)
+    if numbers.codes is None and (decimals := as_decimals(distinct)):
+        return ratios(decimals[0], np.full(len(distinct), decimals[1]))[codes]
     given = distinct.tolist() if numbers.codes is None else [numbers.table[k] for k in distinct]
     return np.array([rational(fraction(number)) for number in given], object)[codes]
 

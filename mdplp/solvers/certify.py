@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdplp import kernels
 from mdplp.certificate.document import Certificate, Claim, encoded
 from mdplp.graph.attractors import attract, new_search
-from mdplp.model.arena import MAX, MIN, Array, lengths, reduce_rows, rows_of
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, lengths, reduce_rows, rows_of
 from mdplp.model.objectives import Discounted, MeanPayoff, RewardToReach
 from mdplp.model.question import Question
 from mdplp.model.rationals import rational
+from mdplp.solvers.deterministic import CycleProver
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.horizon import stages
-from mdplp.solvers.payoffs import equations_of
+from mdplp.solvers.payoffs import equations_of, within_doubles
 from mdplp.solvers.proof import Side
 from mdplp.solvers.routes import Answer
 from mdplp.solvers.vectorised import Operator
+from mdplp.solvers.watch import Watch
 
 
 def certificate_of(question: Question, answer: Answer) -> Certificate:
@@ -27,10 +30,39 @@ def certificate_of(question: Question, answer: Answer) -> Certificate:
     with kernels.workload(len(question.game.probability)):
         if answer.plan is not None:
             return Certificate(names, *_steps(question, answer))
+        if isinstance(question.objective, MeanPayoff) and answer.lower.bias is None:
+            answer = _with_biases(question, answer)
         has_ranks = not isinstance(question.objective, Discounted | MeanPayoff)
-        ranked = equations_of(question) if has_ranks else None
+        ranked = _scaled(question) if has_ranks else None
         lower = _claim(question, ranked, answer, answer.lower, MAX)
         return Certificate(names, [lower], [_claim(question, ranked, answer, answer.upper, MIN)])
+
+
+class _Scaled(NamedTuple):
+    """Equations whose rewards are the question's times `factor`, which is 1 outside exact mode."""
+
+    equations: Equations
+    factor: Fraction
+
+    def back(self, values: Array) -> Array:
+        return values if self.factor == 1 else values / rational(self.factor)
+
+
+def _scaled(question: Question) -> _Scaled:
+    scaled, factor = within_doubles(question)
+    return _Scaled(equations_of(scaled), factor)
+
+
+def _with_biases(question: Question, answer: Answer) -> Answer:
+    """Without chance, a solve keeps no biases. Each strategy's best reply has them."""
+    scaled = _scaled(question)
+    prover, first = CycleProver(scaled.equations, 0, Watch()), scaled.equations.first_choices()
+    strategy = np.where(first == NONE, first, first + answer.offsets).astype(INDEX)
+    lower, upper = (
+        Side(scaled.back(values), bias=scaled.back(bias))
+        for values, bias in (prover.secured(player, strategy) for player in (MAX, MIN))
+    )
+    return answer._replace(lower=lower, upper=upper)
 
 
 def _numbers(array: Array) -> list[float | str]:
@@ -46,15 +78,16 @@ def _steps(question: Question, answer: Answer) -> tuple[list[Claim], list[Claim]
     assert answer.plan is not None
     size, horizon = len(question.owner), len(answer.offsets)
     claims: tuple[list[Claim], list[Claim]] = [], []
-    for left, stage in enumerate(stages(equations_of(question), horizon, answer.plan.is_exact)):
+    scaled = _scaled(question)
+    for left, stage in enumerate(stages(scaled.equations, horizon, answer.plan.is_exact)):
         for side, player, values in zip(claims, (MAX, MIN), stage[:2], strict=True):
             moves = _moves(question, player, answer.offsets[-left]) if left else []
-            side.append(Claim(_numbers(values[:size]), moves))
+            side.append(Claim(_numbers(scaled.back(values[:size])), moves))
     return claims[0][::-1], claims[1][::-1]
 
 
 def _claim(
-    question: Question, ranked: Equations | None, answer: Answer, side: Side, player: int
+    question: Question, ranked: _Scaled | None, answer: Answer, side: Side, player: int
 ) -> Claim:
     size, sign = len(question.owner), 1 if player == MAX else -1
     claim = Claim(_numbers(side.values), _moves(question, player, answer.offsets))
@@ -75,11 +108,9 @@ def _claim(
     return claim
 
 
-def _ranks(
-    question: Question, equations: Equations, answer: Answer, side: Side, player: int
-) -> Array:
+def _ranks(question: Question, scaled: _Scaled, answer: Answer, side: Side, player: int) -> Array:
     """The attractor, by the allowed choices, to those that need make no progress."""
-    size = len(question.owner)
+    size, equations = len(question.owner), scaled.equations
     system, sign = equations.system, 1 if player == MAX else -1
     source, padding = rows_of(system.choice_start), len(system.owner) - size
     x = np.append(side.values, np.zeros(padding, int))
@@ -99,7 +130,7 @@ def _ranks(
         exempt |= reduce_rows(np.maximum, infinite[system.successor], system.branch_start)
         if x.dtype == object:
             operator = Operator(equations, exact=True)
-            exempt |= operator.reward + operator.expected(x + rational(0)) != x[source]
+            exempt |= scaled.back(operator.reward) + operator.expected(x + rational(0)) != x[source]
         else:
             # The check in doubles lets a choice that pays pass only if it is strict.
             exempt |= pays

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -26,7 +27,8 @@ from mdplp.solvers.sweeps import UNDAMPED, Estimate
 from mdplp.solvers.watch import TOO_STIFF, Unfinished, Watch
 
 DISCOUNTS = [1 - Fraction(1, 10**digits) for digits in (2, 4, 6, 9, 12)]
-EXACT_DISCOUNT_DIGITS = [15 * 2**doubling for doubling in range(10)]
+# Then the digits of the discount double, in exact mode for as long as it takes.
+FIRST_EXACT_DIGITS, DOUBLINGS = 15, 10
 EXACT_BRANCH_LIMIT = 300_000
 # Two replies, and what each strategy loses, share the tolerance.
 TOLERANCE_SHARE = 1 / 8
@@ -73,7 +75,13 @@ class Duel:
 
     def solve_exactly(self, strategy: Array | None = None) -> Proved:
         """Go on in rationals from the strategy, or from one that is best in doubles."""
-        return self._solve(self.prove().strategy if strategy is None else strategy, 0)
+        if strategy is None:
+            try:
+                strategy = self.prove().strategy
+            except Unfinished:  # rationals need no good start
+                self.watch.raise_if_stopped()
+                strategy = self.qualitative.strategy
+        return self._solve(strategy, 0)
 
     def _solve(self, proposal: Array | None, tolerance: float) -> Proved:
         replies: dict[tuple[int, bytes], Reply | None] = {}
@@ -143,7 +151,8 @@ class Duel:
         assert strategy is not None
         if tolerance and len(self.equations.system.successor) > EXACT_BRANCH_LIMIT:
             return
-        for digits in EXACT_DISCOUNT_DIGITS:
+        for doubling in range(DOUBLINGS) if tolerance else count():
+            digits = FIRST_EXACT_DIGITS << doubling
             equations = self.equations.discounted(1 - Fraction(1, 10**digits))
             strategy = np.where(strategy == NONE, qualitative.strategy, strategy)
             strategy = solve_exactly(equations, qualitative, strategy, self.watch).strategy

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import sys
+from dataclasses import replace
+from fractions import Fraction
+
 import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.model.arena import NATURE, Array, lengths, reduce_rows
-from mdplp.model.numbers import SMALLEST_DOUBLE, double, fraction
+from mdplp.model.numbers import SMALLEST_DOUBLE, Numbers, fraction
 from mdplp.model.objectives import Discounted, MeanPayoff, Reach, RewardToReach
 from mdplp.model.question import Question
 from mdplp.model.rationals import doubles
@@ -25,15 +29,16 @@ def equations_of(question: Question) -> Equations:
     source, target, terminal = Source(game.tables, reward), question.target, question.terminal
     if isinstance(objective, Reach):
         return Equations(system, source, target, (question.avoid | terminal) & ~target)
+    if not _fits_doubles(question):
+        raise ModelError(
+            f"the largest reward, over 1 - discount if there is one, must be below "
+            f"{VALUE_LIMIT / 4:g}: scale the rewards down, lower the discount, or call solve "
+            "with exact=True"
+        )
     least = min(float(part.floats.min(initial=0)) for part in reward.parts())
     most = max(float(part.floats.max(initial=0)) for part in reward.parts())
     mixed = least < 0 < most or isinstance(objective, MeanPayoff)
     system = _with_rewards(system, reward, least < 0 < most)
-    if not max(-least, most) < VALUE_LIMIT * (double(1 - question.discount) or 1) / 4:
-        raise ModelError(
-            f"the largest reward, over 1 - discount if there is one, must be below "
-            f"{VALUE_LIMIT:g}: scale the rewards down, or lower the discount"
-        )
     if not isinstance(objective, Discounted):
         system = _with_exact_signs(system, source)
         if system.probability.min(initial=1) < 1 / VALUE_LIMIT:
@@ -57,6 +62,32 @@ def equations_of(question: Question) -> Equations:
     return (
         equations.discounted(question.discount) if isinstance(objective, Discounted) else equations
     )
+
+
+def within_doubles(question: Question) -> tuple[Question, Fraction]:
+    """The question with rewards that doubles can hold, and the factor that has made them so.
+
+    Exact mode takes its first strategies from doubles, so it solves this question instead.
+    """
+    if _fits_doubles(question):
+        return question, Fraction(1)
+    largest = max(map(_largest, question.reward.parts()))
+    factor = min(Fraction(1), 2**900 * (1 - question.discount or 1)) / largest
+    scaled = Reward(*(part and part.times(factor) for part in question.reward))
+    return replace(question, reward=scaled), factor
+
+
+def _fits_doubles(question: Question) -> bool:
+    limit = Fraction(VALUE_LIMIT / 4) * (1 - question.discount or 1)
+    return all(_largest(part) < limit for part in question.reward.parts())
+
+
+def _largest(numbers: Numbers) -> Fraction:
+    """The largest size, roughly. Doubles tell it unless they are at an end of their range."""
+    largest = float(max(numbers.floats.max(initial=0), -numbers.floats.min(initial=0)))
+    if largest in (SMALLEST_DOUBLE, sys.float_info.max):
+        return max(abs(fraction(number)) for number in numbers.distinct()[1])
+    return Fraction(largest)
 
 
 def with_gains(equations: Equations) -> Equations:

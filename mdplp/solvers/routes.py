@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -10,15 +11,18 @@ import numpy as np
 
 from mdplp.model.arena import NONE, Array
 from mdplp.model.objectives import MeanPayoff, RewardToReach, TotalReward
+from mdplp.model.parity import chance_choice
 from mdplp.model.question import Question
+from mdplp.model.rationals import rational
 from mdplp.solvers import mean_methods
+from mdplp.solvers.deterministic import CycleProver
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations, renumbered
 from mdplp.solvers.gains import best_gain, common_signs
 from mdplp.solvers.horizon import Plan, plan_of
 from mdplp.solvers.idling import IdlingReply, with_idling
 from mdplp.solvers.methods import METHODS, Method, Options, Stats, check_method, run_method
-from mdplp.solvers.payoffs import equations_of, with_gains
+from mdplp.solvers.payoffs import equations_of, with_gains, within_doubles
 from mdplp.solvers.proof import Prover, Side
 from mdplp.solvers.totals import Infinite, reward_to_reach, total_reward
 from mdplp.solvers.watch import Watch
@@ -62,7 +66,8 @@ class Route:
         self, question: Question, options: Options, watch: Watch, by_step: Sequence[Equations] = ()
     ) -> None:
         self.question, self._options, self._watch = question, options, watch
-        self.equations = equations_of(question)
+        scaled, self._scale = within_doubles(question) if options.exact else (question, Fraction(1))
+        self.equations = equations_of(scaled)
         self._by_step = by_step
         self._prover: Prover | Duel | None = None
         self._infinite: Infinite | None = None
@@ -79,9 +84,9 @@ class Route:
         if equations.sign < 0:
             lower, upper = upper.negated(), lower.negated()
         return Answer(
-            lower._replace(values=self._on_game(lower.values)),
+            self._side_on_game(lower),
             self.values_on_game(proved.values),
-            upper._replace(values=self._on_game(upper.values)),
+            self._side_on_game(upper),
             self.offsets(proved.strategy),
             stats,
             None if flows is None else self._flows(equations, flows),
@@ -100,6 +105,10 @@ class Route:
 
     def best_bounds(self) -> tuple[Array, Array]:
         """The lower and upper bounds that are proved so far."""
+        if self._scale != 1:
+            return np.full(len(self.question.owner), -np.inf), np.full(
+                len(self.question.owner), np.inf
+            )
         equations = self.equations if self._prover is None else self._prover.equations
         if self._prover is None:
             top = np.inf if isinstance(self.question.objective, RewardToReach) else equations.top
@@ -116,6 +125,8 @@ class Route:
         question, equations, watch = self.question, self.equations, self._watch
         tolerance = self._options.tolerance
         if isinstance(question.objective, MeanPayoff):
+            if chance_choice(equations.system.arena) is None:
+                return CycleProver(equations, tolerance, watch), MEAN_METHODS
             return Duel(equations, best_gain, tolerance, watch), MEAN_METHODS
         if isinstance(question.objective, RewardToReach):
             total = reward_to_reach(equations, question.target)
@@ -135,10 +146,18 @@ class Route:
         plan = plan_of(self.equations, horizon, tolerance, self._watch, self._by_step)
         stats = Stats(options.method, horizon, 0.0, self._watch.seconds - started)
         lower, values, upper = map(self._on_game, plan[:3])
+        plan = plan._replace(later=self._unscaled(plan.later))
         return Answer(Side(lower), values, Side(upper), plan.offsets, stats, plan=plan)
 
+    def _unscaled(self, values: Array) -> Array:
+        return values if self._scale == 1 else values / rational(self._scale)
+
+    def _side_on_game(self, side: Side) -> Side:
+        bias = None if side.bias is None else self._unscaled(side.bias)
+        return side._replace(values=self._on_game(side.values), bias=bias)
+
     def _on_game(self, values: Array) -> Array:
-        values = values[: len(self.question.owner)]
+        values = self._unscaled(values[: len(self.question.owner)])
         if self._infinite is None:
             return values
         return np.where(
