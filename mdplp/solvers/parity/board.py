@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdplp.graph.components import Walk, new_walk
 from mdplp.kernels import inline, kernel
-from mdplp.model.arena import INDEX, Array, stable_order
+from mdplp.model.arena import INDEX, Arena, Array, stable_order
 
 # A vertex's state is its owner, EVEN or ODD, while it is free; then HELD, or WON + its winner.
 WON, HELD = 2, 4
@@ -40,6 +41,13 @@ def new_board(owner: Array, priority: Array, edge_start: Array, successor: Array
     descending = np.arange(len(owner), dtype=INDEX)[stable_order(priority.max() - priority)]
     graph = owner, priority, edge_start, successor, entry_start, predecessor, descending
     return Board(*graph, owner.copy(), edge_start[:-1].copy(), successor[edge_start[:-1]])
+
+
+def walk_of(board: Board) -> Walk:
+    """The memory for finding strong components, with every vertex left out."""
+    choices = np.arange(len(board.successor) + 1, dtype=INDEX)
+    arena = Arena(board.owner, board.edge_start, choices, board.successor)
+    return new_walk(arena, board.successor, np.zeros(len(board.owner), bool))
 
 
 @kernel
@@ -79,19 +87,25 @@ def attract(
 
     Returns the stack's new size, and the work done.
     """
-    state, work = board.state, 0
+    work = 0
     while done < size:
-        target = stack[done]
-        done += 1
-        first, last = board.entry_start[target], board.entry_start[target + 1]
-        work += 1 + int(last - first)
-        for entry in range(first, last):
-            vertex = board.predecessor[entry]
-            if state[vertex] == player:
-                board.move[vertex] = target
-            elif state[vertex] >= WON or can_escape(board, vertex):
-                continue
-            state[vertex] = mark
-            stack[size] = vertex
-            size += 1
+        size, steps = attract_to(board, player, mark, stack, stack[done], size)
+        done, work = done + 1, work + steps
     return size, work
+
+
+@inline
+def attract_to(
+    board: Board, player: int, mark: int, stack: Array, target: int, size: int
+) -> tuple[int, int]:
+    """One step of `attract`, for the predecessors of one vertex."""
+    state, first, last = board.state, board.entry_start[target], board.entry_start[target + 1]
+    for entry in range(first, last):
+        vertex = board.predecessor[entry]
+        if state[vertex] == player:
+            board.move[vertex] = target
+        elif state[vertex] >= WON or can_escape(board, vertex):
+            continue
+        state[vertex], stack[size] = mark, vertex
+        size += 1
+    return size, 1 + int(last - first)

@@ -13,7 +13,7 @@ from mdplp.model.question import Question
 from mdplp.model.rationals import rational
 from mdplp.solvers.methods import Options, Stats
 from mdplp.solvers.parity.board import WON, new_board
-from mdplp.solvers.parity.zielonka import zielonka
+from mdplp.solvers.parity.portfolio import solve_board
 from mdplp.solvers.proof import Side
 from mdplp.solvers.routes import Answer
 from mdplp.solvers.watch import Watch
@@ -38,11 +38,10 @@ class ParityRoute:
         owner = (self._question.owner == MIN).view(np.uint8)
         edges = tables.arena.choice_start, choice_targets(tables.arena)
         board = new_board(owner, tables.priority.astype(INDEX), *edges)
-        zielonka(board, 2**62, watch.pulse)
-        watch.raise_if_stopped()
+        turns = solve_board(board, watch)
         offsets = np.empty(len(owner), INDEX)
         _find_offsets(*edges, board.move, offsets)
-        stats = Stats("auto", 1, 0.0, watch.seconds)
+        stats = Stats("auto", turns, 0.0, watch.seconds)
         return answer_of(board.state == WON + EVEN, offsets, stats, self._options.exact)
 
     def best_bounds(self) -> tuple[Array, Array]:

@@ -20,13 +20,16 @@ START, HEADS, CURSOR, PLAYER = range(4)
 
 
 @kernel
-def zielonka(board: Board, budget: int, pulse: Array) -> None:
-    """Solve the free vertices. If the budget of work ends, those that are unsolved stay free."""
-    state, descending = board.state, board.descending
-    stack, heads = np.empty(len(state), INDEX), np.empty(len(state), INDEX)
-    regions = np.empty((len(state) + 1, 4), np.int32)
+def zielonka(board: Board, descending: Array, budget: int, pulse: Array) -> bool:
+    """Solve the free vertices, all of which `descending` lists by priority.
+
+    Returns whether the budget of work was enough. If not, the unsolved vertices stay free.
+    """
+    state, most = board.state, len(descending)
+    stack, heads = np.empty(most, INDEX), np.empty(most, INDEX)
+    regions = np.empty((most + 1, 4), np.int32)
     total = size = head_count = depth = cursor = 0
-    for vertex in range(len(state)):
+    for vertex in descending:
         total += int(state[vertex] < WON)
     while budget > 0 and not pulse[STOP]:
         player = -1
@@ -58,7 +61,7 @@ def zielonka(board: Board, budget: int, pulse: Array) -> None:
                     lost += 1
             size, head_count = start, first_head
         if lost == 0:
-            return
+            return True
         # The opponent's part becomes a region with no heads, which nothing below it can undo.
         budget -= total - size
         for place in range(size, total):
@@ -82,6 +85,7 @@ def zielonka(board: Board, budget: int, pulse: Array) -> None:
             vertex = stack[place]
             state[vertex] = board.owner[vertex] if head_count else WON + regions[depth, PLAYER]
         size, head_count = int(regions[depth, START]), int(regions[depth, HEADS])
+    return False
 
 
 @inline
