@@ -13,14 +13,12 @@ from mdplp.errors import ModelError
 from mdplp.io.pgsolver_text import Rows, Text, rows_text
 from mdplp.io.rewriting import say_not_written
 from mdplp.io.storage import Options
-from mdplp.model.arena import INDEX, MAX, MIN, NONE, Arena, Array, lengths, row_of, starts
+from mdplp.model.arena import INDEX, MIN, NONE, Array, lengths, row_of, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names
-from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import Parity
-from mdplp.model.parity import ODD, choice_targets
+from mdplp.model.parity import ODD, choice_targets, parity_tables
 from mdplp.model.question import question_of
-from mdplp.model.tables import BY_SUCCESSOR, Actions, Tables
 
 SHAPE = "'id priority owner successor,successor;'"
 ID, PRIORITY, OWNER, SUCCESSORS = range(4)
@@ -50,14 +48,8 @@ def read_pg(path: Path, options: Options) -> Game:
         range(len(ids)) if ids[-1] == len(ids) - 1 else ids.tolist(),
         _Quoted(text.data, rows.name.take(order)) if rows.name.any() else None,
     )
-    owner = (owner.astype(np.uint8) + MAX).take(order)
-    tables = Tables(
-        names,
-        Arena(owner, edge_start, np.arange(len(successor) + 1, dtype=INDEX), successor),
-        Numbers(np.ones(len(successor))),
-        Actions(np.full(len(successor), BY_SUCCESSOR, np.int32), ()),
-        priority=text.column(PRIORITY).take(order).astype(np.int64),
-    )
+    priority = text.column(PRIORITY).take(order)
+    tables = parity_tables(names, priority, owner.take(order), edge_start, successor)
     return Game(tables, start=text.keywords.get("start"), objective=Parity())
 
 

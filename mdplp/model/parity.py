@@ -5,11 +5,27 @@ from __future__ import annotations
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.model.arena import NONE, Arena, Array, lengths, row_of
-from mdplp.model.tables import Tables
+from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths, row_of
+from mdplp.model.names import Names
+from mdplp.model.numbers import Numbers
+from mdplp.model.tables import BY_SUCCESSOR, Actions, Tables
 
 # A player is the parity that they play for.
 EVEN, ODD = 0, 1
+
+
+def parity_tables(
+    names: Names, priority: Array, owner: Array, edge_start: Array, successor: Array
+) -> Tables:
+    """The tables of a graph whose owners are EVEN and ODD, with moves named by their successors."""
+    edges, players = len(successor), owner.astype(np.uint8) + MAX
+    return Tables(
+        names,
+        Arena(players, edge_start, np.arange(edges + 1, dtype=INDEX), successor),
+        Numbers(np.ones(edges)),
+        Actions(np.full(edges, BY_SUCCESSOR, np.int32), ()),
+        priority=priority.astype(np.int64),
+    )
 
 
 def check_parity_game(tables: Tables) -> None:

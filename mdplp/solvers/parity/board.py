@@ -43,6 +43,12 @@ def new_board(owner: Array, priority: Array, edge_start: Array, successor: Array
     return Board(*graph, owner.copy(), edge_start[:-1].copy(), successor[edge_start[:-1]])
 
 
+def twin(board: Board) -> Board:
+    """The same position, for another algorithm to work on."""
+    state, watched, move = board.state.copy(), board.watched.copy(), board.move.copy()
+    return board._replace(state=state, watched=watched, move=move)
+
+
 def walk_of(board: Board) -> Walk:
     """The memory for finding strong components, with every vertex left out."""
     choices = np.arange(len(board.successor) + 1, dtype=INDEX)

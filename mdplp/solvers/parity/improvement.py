@@ -12,6 +12,8 @@ pointers compare two of them in logarithmic time, whatever the number of priorit
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mdplp.kernels import inline, kernel
@@ -24,19 +26,29 @@ from mdplp.solvers.watch import STOP
 DEPTH, PARENT, JUMP, TOP = range(4)
 # In place of a depth.
 ENDLESS, UNKNOWN = -1, -2
+# What a round costs, in the steps of an attractor.
+STEPS_PER_EDGE = 6
+
+
+def improve_strategies(board: Board, budget: int, pulse: Array) -> Iterator[Array]:
+    """After each budget of work on a board of free vertices, the states with what is won."""
+    root = len(board.owner)
+    tree = np.empty((root + 1, 4), np.int32)
+    tree[root] = 0, root, root, root
+    # Where a move to each vertex leads: there, or to the root if Even stops.
+    entered = np.full(root, root, np.int32)
+    rounds = max(1, budget // (STEPS_PER_EDGE * (root + len(board.successor))))
+    while True:
+        _improve(board, entered, tree, rounds, pulse)
+        yield board.state
 
 
 @kernel
-def improve_strategies(board: Board, budget: int, pulse: Array) -> None:
-    """Solve a board whose vertices are all free, or as much of it as the budget allows."""
+def _improve(board: Board, entered: Array, tree: Array, rounds: int, pulse: Array) -> None:
     root = len(board.owner)
-    tree, path = np.empty((root + 1, 4), np.int32), np.empty(root, INDEX)
-    tree[root, DEPTH] = 0
-    tree[root, PARENT] = tree[root, JUMP] = tree[root, TOP] = root
-    # Where a move to each vertex leads: there, or to the root if Even stops.
-    entered = np.full(root, root, np.int32)
-    while budget > 0 and not pulse[STOP]:
-        budget -= 2 * (root + len(board.successor))
+    path = np.empty(root, INDEX)
+    while rounds > 0 and not pulse[STOP]:
+        rounds -= 1
         _evaluate(board, entered, tree, path)
         if _switch(board, entered, tree, ODD):
             continue

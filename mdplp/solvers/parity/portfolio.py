@@ -1,8 +1,9 @@
-"""Runs three algorithms in turn under doubling budgets, on one strong component at a time.
+"""Solves a parity game by three algorithms that take turns, on one strong component at a time.
 
-Each is exponential on some family of games, but on different ones. What one of them finds to be
-won is taken off the board for all, and the rest is split into components again. Budgets count
-steps and not seconds, so a game always gets the same strategies.
+Each is exponential on some family of games, but on different ones. Zielonka's algorithm goes first,
+as it solves most games at once. A component that resists it is raced for by all three. What they
+find to be won is taken off the board now and then, and the rest is split again. Budgets count steps
+and not seconds, so a game always gets the same strategies.
 """
 
 from __future__ import annotations
@@ -11,49 +12,67 @@ import numpy as np
 
 from mdplp.graph.components import Components, Walk, search_components
 from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, NONE, Array, entries_of, lengths, stable_order, starts
-from mdplp.solvers.parity.board import HELD, WON, Board, attract, new_board, walk_of
+from mdplp.model.arena import NONE, Array, entries_of, lengths, stable_order, starts
+from mdplp.solvers.parity.board import HELD, WON, Board, attract, new_board, twin, walk_of
 from mdplp.solvers.parity.improvement import improve_strategies
 from mdplp.solvers.parity.tangles import learn_tangles
-from mdplp.solvers.parity.zielonka import zielonka
-from mdplp.solvers.watch import STOP, Watch
+from mdplp.solvers.parity.zielonka import CURSOR, Stack, advance, new_stack, unwind, zielonka
+from mdplp.solvers.watch import Watch
 
-# A budget is an effort times the number of vertices and edges, to which a small part adds this
-# many: a turn of the Python loop costs about as much.
-FIRST_EFFORT, LEAST_SIZE = 12, 2000
+ALGORITHMS = learn_tangles, improve_strategies, zielonka
+# A turn has this many steps for each vertex and edge, and some more to outweigh Python's part.
+EFFORT, LEAST_BUDGET = 12, 20_000
+# Starting anew loses what the algorithms have learnt, so each race is this much longer.
+PATIENCE_GROWTH = 4
 
 
 def solve_board(board: Board, watch: Watch) -> int:
-    """Give every vertex its winner, and the winners their moves. Returns the number of turns."""
+    """Give every vertex its winner, and the winners their moves. Returns the number of rounds."""
     watch.begin("Zielonka's algorithm")
-    size = len(board.owner) + len(board.successor) + LEAST_SIZE
-    if zielonka(board, board.descending, FIRST_EFFORT * size, watch.pulse):
+    stack = new_stack(len(board.owner))
+    if advance(board, stack, board.descending, _budget(board), watch.pulse):
         return 1
-    # On this twin of the board, all is held but the part that is being solved.
+    unwind(board, stack)
+    # On this board, all is held but the part that is being solved.
     local = board._replace(state=np.full(len(board.owner), HELD, np.uint8))
-    walk, scratch = walk_of(board), np.empty(len(board.owner), INDEX)
-    pending, turns = [(_split(board, walk, scratch, board.descending), FIRST_EFFORT)], 1
+    walk, scratch = walk_of(board), stack.vertices
+    pending, rounds = [(_split(board, walk, scratch, board.descending), 1)], 1
     while pending:
-        watch.begin(f"the parity game's components, turn {turns:,}")
-        (order, start), effort = pending.pop()
-        hard, budget = _solve_easy(
-            board, local, Components(order, start), scratch, effort, watch.pulse
-        )
-        watch.raise_if_stopped()
-        turns += 1
+        watch.begin("solving the strong components")
+        (order, start), patience = pending.pop()
+        hard = _solve_easy(board, local, Components(order, start), stack, watch.pulse)
         if hard == len(start) - 1:
             continue
+        pending.append((Components(order, start[hard + 1 :]), patience))
         part = order[start[hard] : start[hard + 1]]
-        for algorithm in learn_tangles, improve_strategies:
-            if len(part := part[board.state[part] < WON]):
-                subgame = _subgame(board, scratch, part)
-                algorithm(subgame, budget, watch.pulse)
-                local.state[part], board.move[part] = subgame.state, part[subgame.move]
-                _settle(board, local.state, part, scratch)
-                turns += 1
-        pending.append((Components(order, start[hard + 1 :]), effort))
-        pending.append((_split(board, walk, scratch, part), 2 * effort))
-    return turns
+        if not len(part := part[board.state[part] < WON]):
+            continue
+        length, found = _race(_subgame(board, scratch, part), patience, watch)
+        local.state[part], board.move[part] = found.state, part[found.move]
+        _settle(board, local.state, part, scratch)
+        pending.append((_split(board, walk, scratch, part), PATIENCE_GROWTH * length))
+        rounds += length
+    return rounds
+
+
+def _budget(board: Board) -> int:
+    return LEAST_BUDGET + EFFORT * (len(board.owner) + len(board.successor))
+
+
+def _race(board: Board, patience: int, watch: Watch) -> tuple[int, Board]:
+    """The number of rounds, and the board of the algorithm that is done, or else furthest."""
+    runners = [(own := twin(board), run(own, _budget(board), watch.pulse)) for run in ALGORITHMS]
+    rounds, most, best = 0, 0, board
+    while rounds < patience or not most:
+        rounds += 1
+        watch.begin(f"a hard part of {len(board.owner):,} vertices, round {rounds:,}")
+        for own, turns in runners:
+            state = next(turns, own.state)
+            if (won := np.count_nonzero(state >= WON)) > most:
+                most, best = int(won), own._replace(state=state.copy(), move=own.move.copy())
+            if won == len(state):
+                return rounds, best
+    return rounds, best
 
 
 def _split(board: Board, walk: Walk, scratch: Array, vertices: Array) -> Components:
@@ -75,23 +94,24 @@ def _subgame(board: Board, scratch: Array, part: Array) -> Board:
 
 
 @kernel
-def _solve_easy(
-    board: Board, local: Board, components: Components, stack: Array, effort: int, pulse: Array
-) -> tuple[int, int]:
-    """Try Zielonka's algorithm on each. Returns the first that resists, and its budget."""
-    order, start = components
+def _solve_easy(board: Board, local: Board, parts: Components, stack: Stack, pulse: Array) -> int:
+    """Give Zielonka's algorithm one turn on each component; returns the first that resists."""
+    order, start = parts
     for component in range(len(start) - 1):
         part = order[start[component] : start[component + 1]]
-        size = LEAST_SIZE
+        budget = LEAST_BUDGET
         for vertex in part:
             if board.state[vertex] < WON:
                 local.state[vertex] = board.state[vertex]
-                size += 1 + int(board.edge_start[vertex + 1] - board.edge_start[vertex])
-        is_solved = zielonka(local, part, effort * size, pulse)
-        _settle(board, local.state, part, stack)
-        if not is_solved or pulse[STOP]:
-            return component, effort * size
-    return len(start) - 1, 0
+                budget += EFFORT * int(1 + board.edge_start[vertex + 1] - board.edge_start[vertex])
+        stack.depth[0] = stack.regions[0, CURSOR] = 0
+        is_solved = advance(local, stack, part, budget, pulse)
+        if not is_solved:
+            unwind(local, stack)
+        _settle(board, local.state, part, stack.vertices)
+        if not is_solved:
+            return component
+    return len(start) - 1
 
 
 @kernel

@@ -16,7 +16,7 @@ from mdplp.solvers.parity.board import WON, new_board
 from mdplp.solvers.parity.portfolio import solve_board
 from mdplp.solvers.proof import Side
 from mdplp.solvers.routes import Answer
-from mdplp.solvers.watch import Watch
+from mdplp.solvers.watch import Unfinished, Watch
 
 
 class ParityRoute:
@@ -38,10 +38,15 @@ class ParityRoute:
         owner = (self._question.owner == MIN).view(np.uint8)
         edges = tables.arena.choice_start, choice_targets(tables.arena)
         board = new_board(owner, tables.priority.astype(INDEX), *edges)
-        turns = solve_board(board, watch)
+        try:
+            rounds = solve_board(board, watch)
+        except Unfinished:
+            # While an algorithm runs, what the board shows as won may be so in a subgame only.
+            self._state = board.state
+            raise
         offsets = np.empty(len(owner), INDEX)
         _find_offsets(*edges, board.move, offsets)
-        stats = Stats("auto", turns, 0.0, watch.seconds)
+        stats = Stats("auto", rounds, 0.0, watch.seconds)
         return answer_of(board.state == WON + EVEN, offsets, stats, self._options.exact)
 
     def best_bounds(self) -> tuple[Array, Array]:

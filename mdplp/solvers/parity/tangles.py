@@ -9,6 +9,7 @@ won. The lowest region always has such a part, so each pass learns something.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -39,23 +40,34 @@ class Memory(NamedTuple):
     dominions: Array
 
 
-def learn_tangles(board: Board, budget: int, pulse: Array) -> None:
-    """Solve a board whose vertices are all free, or as much of it as the budget allows."""
+def learn_tangles(board: Board, budget: int, pulse: Array) -> Iterator[Array]:
+    """After each budget of work on a board of free vertices, the states with what is won.
+
+    It ends unfinished if its tangles outgrow the store.
+    """
     size = len(board.owner)
-    # Only the part of the store that is written takes memory.
     one_pass = (MEMBERS + 2) * size + ESCAPE_WORDS * len(board.successor)
-    store = np.empty(min(budget, STORE_LIMIT) + one_pass, INDEX)
-    memory = Memory(store, np.full(size, NONE, INDEX), np.zeros(3, np.int64), np.empty(size, INDEX))
-    _learn(board, memory, walk_of(board._replace(successor=board.successor.copy())), budget, pulse)
+    counts = np.zeros(3, np.int64)
+    memory = Memory(np.empty(0, INDEX), np.full(size, NONE, INDEX), counts, np.empty(size, INDEX))
+    walk = walk_of(board._replace(successor=board.successor.copy()))
+    while (used := int(counts[USED])) < STORE_LIMIT:
+        if len(memory.store) <= used + one_pass:
+            store = np.empty(2 * (used + one_pass), INDEX)
+            store[:used] = memory.store[:used]
+            memory = memory._replace(store=store)
+        # A pass is not cut short, so what it overspends comes out of the next budget.
+        counts[WORK] = max(counts[WORK], 0) - budget
+        _learn(board, memory, walk, len(memory.store) - one_pass, pulse)
+        yield board.state
 
 
 @kernel
-def _learn(board: Board, memory: Memory, walk: Walk, budget: int, pulse: Array) -> None:
+def _learn(board: Board, memory: Memory, walk: Walk, room: int, pulse: Array) -> None:
     state, counts = board.state, memory.counts
     stack, heads = np.empty(len(state), INDEX), np.empty(len(state), INDEX)
-    unsolved, total = board.descending.copy(), len(state)
-    room = min(budget, STORE_LIMIT)
-    while total and counts[WORK] < budget and counts[USED] < room and not pulse[STOP]:
+    unsolved = board.descending.copy()
+    total = _keep_free(state, unsolved)
+    while total and counts[WORK] < 0 and counts[USED] < room and not pulse[STOP]:
         cursor = counts[DOMINIONS] = 0
         while cursor < total:
             player = int(board.priority[unsolved[cursor]] & 1)
@@ -77,11 +89,16 @@ def _learn(board: Board, memory: Memory, walk: Walk, budget: int, pulse: Array) 
         counts[WORK] += total
         if counts[DOMINIONS]:
             _settle(board, memory, stack)
-            left = 0
-            for place in range(total):
-                unsolved[left] = unsolved[place]
-                left += int(state[unsolved[place]] < WON)
-            total = left
+            total = _keep_free(state, unsolved[:total])
+
+
+@inline
+def _keep_free(state: Array, vertices: Array) -> int:
+    count = 0
+    for vertex in vertices:
+        vertices[count] = vertex
+        count += int(state[vertex] < WON)
+    return count
 
 
 @routine

@@ -8,6 +8,9 @@ vertices of top priority, for as long as those have its parity.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from mdplp.kernels import inline, kernel
@@ -19,16 +22,39 @@ from mdplp.solvers.watch import STOP
 START, HEADS, CURSOR, PLAYER = range(4)
 
 
-@kernel
-def zielonka(board: Board, descending: Array, budget: int, pulse: Array) -> bool:
-    """Solve the free vertices, all of which `descending` lists by priority.
+class Stack(NamedTuple):
+    """The regions' vertices and heads, and a row for each region and for the next to come."""
 
-    Returns whether the budget of work was enough. If not, the unsolved vertices stay free.
-    """
-    state, most = board.state, len(descending)
-    stack, heads = np.empty(most, INDEX), np.empty(most, INDEX)
-    regions = np.empty((most + 1, 4), np.int32)
-    total = size = head_count = depth = cursor = 0
+    vertices: Array
+    heads: Array
+    regions: Array
+    depth: Array
+
+
+def new_stack(size: int) -> Stack:
+    """An empty stack for a game of this many vertices."""
+    regions = np.empty((size + 1, 4), np.int32)
+    regions[0] = 0
+    return Stack(np.empty(size, INDEX), np.empty(size, INDEX), regions, np.zeros(1, np.int64))
+
+
+def zielonka(board: Board, budget: int, pulse: Array) -> Iterator[Array]:
+    """After each budget of work on a board of free vertices, the states with what is won."""
+    stack = new_stack(len(board.owner))
+    while not advance(board, stack, board.descending, budget, pulse):
+        state = board.state.copy()
+        unwind(board._replace(state=state), stack)
+        yield state
+    yield board.state
+
+
+@kernel
+def advance(board: Board, memory: Stack, descending: Array, budget: int, pulse: Array) -> bool:
+    """Go on solving the free vertices, which `descending` lists; returns whether that is done."""
+    stack, heads, regions, _ = memory
+    state, depth = board.state, int(memory.depth[0])
+    size, head_count = int(regions[depth, START]), int(regions[depth, HEADS])
+    total, cursor = size, int(regions[depth, CURSOR])
     for vertex in descending:
         total += int(state[vertex] < WON)
     while budget > 0 and not pulse[STOP]:
@@ -78,14 +104,20 @@ def zielonka(board: Board, descending: Array, budget: int, pulse: Array) -> bool
         budget -= work
         cursor, regions[depth, PLAYER] = int(regions[depth, CURSOR]), 1 - player
         depth += 1
-    # The regions below the first head are won in the whole game.
-    while depth > 0:
-        depth -= 1
-        for place in range(regions[depth, START], size):
-            vertex = stack[place]
-            state[vertex] = board.owner[vertex] if head_count else WON + regions[depth, PLAYER]
-        size, head_count = int(regions[depth, START]), int(regions[depth, HEADS])
+    regions[depth, START], regions[depth, HEADS], regions[depth, CURSOR] = size, head_count, cursor
+    memory.depth[0] = depth
     return False
+
+
+@kernel
+def unwind(board: Board, stack: Stack) -> None:
+    """Free the vertices of an unfinished run, but for the regions below all heads: they are won."""
+    regions = stack.regions
+    for depth in range(stack.depth[0]):
+        is_won = regions[depth + 1, HEADS] == 0
+        for place in range(regions[depth, START], regions[depth + 1, START]):
+            vertex = stack.vertices[place]
+            board.state[vertex] = WON + regions[depth, PLAYER] if is_won else board.owner[vertex]
 
 
 @inline
