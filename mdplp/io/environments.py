@@ -50,12 +50,7 @@ def from_gymnasium(env: Any, *, normalize: bool = False) -> Game:
     start; the game has a `start` if that is one state, and else a `start_distribution`. A time
     limit is not part of the model: give the objective a `horizon`.
     """
-    if isinstance(env, str):
-        require("gymnasium", "making an environment")
-        import gymnasium
-
-        env = gymnasium.make(env)
-    core, transform = _unwrapped(env)
+    core, transform = _unwrapped(made(env))
     table = _table(core)
     _try_out(core, table)
     initial = _initial(core, table)
@@ -68,6 +63,25 @@ def from_gymnasium(env: Any, *, normalize: bool = False) -> Game:
         start_distribution=initial if len(initial) > 1 else None,
         normalize=normalize,
     )
+
+
+def made(env: Any) -> Any:
+    """The environment itself, or the one of this id."""
+    if not isinstance(env, str):
+        return env
+    require("gymnasium", "making an environment")
+    import gymnasium
+
+    try:
+        return gymnasium.make(env)
+    except gymnasium.error.Error as error:
+        raise ModelError(f"Gymnasium cannot make {env!r}: {error}") from error
+
+
+def vertex_of(game: Game, state: Hashable, terminated: bool) -> int:
+    """The position, in an environment's game, of a state that was entered in this way."""
+    twin = game.tables.names.find((state, "terminated" if terminated else "running"))
+    return game.tables.names.position(state) if twin is None else twin
 
 
 def _unwrapped(env: Any) -> tuple[Any, Callable[[Any], Any]]:
