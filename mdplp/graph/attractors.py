@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline, kernel, prefetch
-from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths, reduce_rows
+from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, count_rows, lengths
 
 UNRANKED = 2**62
 
@@ -177,7 +177,7 @@ def almost_sure(
     losing = new_search(arena, arena.owner != MAX)
     if allowed is not None:
         losing.unhit[:] = allowed
-        counts = reduce_rows(np.add, allowed, arena.choice_start)
+        counts = count_rows(allowed, arena.choice_start)
         np.copyto(losing.needed, counts, where=arena.owner == MAX, casting="unsafe")
     losing.needed[target] = 0
     sure = Attractor(positive.rank.copy(), positive.choice.copy())
@@ -214,7 +214,10 @@ def _almost_sure(
                 tail += 1
         if tail == head:
             break
-        trapped, tail = tail, spread(predecessors, losing, head, tail)
+        trapped, unspread = tail, head
+        if 2 * (tail - head) > len(rank):
+            unspread, tail = tail, _look_ahead(arena, predecessors, losing, rank, tail)
+        tail = spread(predecessors, losing, unspread, tail)
         for place in range(head, tail):
             rank[losing.queue[place]] = UNRANKED
             if len(layer):
@@ -222,6 +225,8 @@ def _almost_sure(
         if tail - head < len(rank) - tail:
             lost = losing.queue[head:tail]
             count = _orphan(arena, predecessors, lost, via, rank, orphans)
+        elif not _any_cut_off(arena.owner, losing.unhit, sure):
+            break
         else:
             # So few are left that it is quicker to attract them all again.
             count = 0
@@ -234,6 +239,30 @@ def _almost_sure(
         for place in range(adopted):
             rank[winning.queue[place]], via[winning.queue[place]] = next_rank, winning.via[place]
             next_rank += 1
+
+
+@inline
+def _look_ahead(
+    arena: Arena, predecessors: Predecessors, losing: Search, rank: Array, tail: int
+) -> int:
+    """Hit the ranked vertices' choices that risk an unranked one; return the queue's length."""
+    for vertex in range(len(rank)):
+        if rank[vertex] != UNRANKED:
+            for choice in range(arena.choice_start[vertex], arena.choice_start[vertex + 1]):
+                for branch in range(arena.branch_start[choice], arena.branch_start[choice + 1]):
+                    if rank[arena.successor[branch]] == UNRANKED:
+                        tail = hit(predecessors, losing, choice, tail)
+    return tail
+
+
+@inline
+def _any_cut_off(owner: Array, safe: Array, sure: Attractor) -> bool:
+    """Whether Max's way to the target has become unsafe anywhere that is not lost."""
+    for vertex in range(len(owner)):
+        way = sure.choice[vertex]
+        if owner[vertex] == MAX and sure.rank[vertex] != UNRANKED and way != NONE and not safe[way]:
+            return True
+    return False
 
 
 @inline

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, NONE, Arena, Array
+from mdplp.model.arena import INDEX, NONE, Arena, Array, count_rows, lengths, starts
 
 
 class Components(NamedTuple):
@@ -19,6 +19,17 @@ class Components(NamedTuple):
 
     order: Array
     start: Array
+
+    def within(self, included: Array) -> Components | None:
+        """The components of fewer vertices, unless one of these is included only in part."""
+        kept = included.take(self.order)
+        if kept.all():
+            return self
+        counts = count_rows(kept, self.start)
+        whole = counts == lengths(self.start)
+        if (counts[~whole] != 0).any():
+            return None
+        return Components(self.order[kept], starts(counts[whole]))
 
 
 class Walk(NamedTuple):
@@ -40,7 +51,7 @@ def new_walk(arena: Arena, successor: Array, included: Array) -> Walk:
     """A walk over the included vertices, with `successor` in place of the arena's own."""
     size = len(included)
     return Walk(
-        arena.branch_start[arena.choice_start],
+        arena.branch_start.take(arena.choice_start),
         successor,
         np.where(included, INDEX(0), INDEX(NONE)),
         np.empty((size, 3), INDEX),
@@ -53,7 +64,7 @@ def new_walk(arena: Arena, successor: Array, included: Array) -> Walk:
 def components_of(arena: Arena, included: Array) -> Components:
     """The components of the graph on the included vertices."""
     walk = new_walk(arena, arena.successor, included)
-    count = search_components(walk, np.flatnonzero(included).astype(INDEX), NONE)
+    count = search_components(walk, np.arange(len(included), dtype=INDEX), NONE)
     return Components(walk.order[: walk.start[count]], walk.start[: count + 1])
 
 

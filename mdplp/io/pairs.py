@@ -9,12 +9,23 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.players import owners
-from mdplp.model.arena import Arena, Array, entries_of, lengths, row_of, rows_of, starts
+from mdplp.model.arena import (
+    INDEX,
+    Arena,
+    Array,
+    entries_of,
+    lengths,
+    row_of,
+    rows_of,
+    run_starts,
+    starts,
+)
 from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Actions, Reward, Tables
+from mdplp.threads import both
 
 
 def from_state_action_pairs(
@@ -58,11 +69,12 @@ def pair_tables(
         branches = entries_of(branch_start, order)
         branch_start = starts(lengths(branch_start)[order])
         successor, weight = successor[branches], weight[branches]
-        named = named and Actions(named.codes[order], named.names)
+        states, named = states[order], named and Actions(named.codes[order], named.names)
         if reward is not None:
             _, choice, branch = reward
             reward = Reward(None, choice and choice[order], branch and branch[branches])
-    vertices, counts = range(P.shape[1]), np.bincount(states, minlength=P.shape[1])
+    vertices, runs, counts = range(P.shape[1]), run_starts(states), np.zeros(P.shape[1], INDEX)
+    counts[states[runs[:-1]]] = lengths(runs)
     arena = Arena(owners(player, vertices, counts > 1), starts(counts), branch_start, successor)
     rewards = {} if reward is None else {DEFAULT_REWARD: reward}
     return Tables(Names(vertices), arena, weight, named, rewards)
@@ -101,11 +113,18 @@ def _branches(P: Any, index: Callable[[int], str]) -> tuple[Array, Array, Number
         successor, entries = np.broadcast_to(columns, P.shape)[present], P[present]
     else:
         end = P.indptr[-1]
-        branch_start, successor, entries = P.indptr.copy(), P.indices[:end].copy(), P.data[:end]
-    weight = Numbers.of(
-        entries, lambda at: f"P[{index(row_of(branch_start, at))}, {successor[at]}]"
+        branch_start, successor, entries = P.indptr, P.indices[:end], P.data[:end]
+    weight, indices = both(
+        lambda: Numbers.of(
+            entries, lambda at: f"P[{index(row_of(branch_start, at))}, {successor[at]}]"
+        ),
+        lambda: [
+            array.astype(INDEX if array.itemsize == 4 else np.int64, copy=hasattr(P, "indptr"))
+            for array in (branch_start, successor)
+        ],
+        len(entries),
     )
-    return branch_start, successor, weight
+    return indices[0], indices[1], weight
 
 
 def _reward(

@@ -71,6 +71,11 @@ def reduce_rows(operation: np.ufunc, values: Array, offsets: Array, empty: Any =
     return result
 
 
+def count_rows(marked: Array, offsets: Array) -> Array:
+    """How many entries of each row a boolean array marks."""
+    return lengths(starts(marked).take(offsets))
+
+
 def run_starts(keys: Array) -> Array:
     """The offsets of the runs of equal keys."""
     is_first = np.ones(len(keys) + 1, bool)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline
-from mdplp.model.arena import INDEX, Arena, Array, entries_of, lengths, reduce_rows, starts
+from mdplp.model.arena import INDEX, Arena, Array, count_rows, entries_of, lengths, starts
 from mdplp.model.numbers import READING_ERROR
 
 
@@ -57,7 +57,7 @@ class System(NamedTuple):
         branches = entries_of(self.branch_start, origin)
         reward = self.reward[origin] if len(self.reward) else self.reward
         return self._replace(
-            choice_start=starts(reduce_rows(np.add, choices, self.choice_start)),
+            choice_start=starts(count_rows(choices, self.choice_start)),
             branch_start=starts(lengths(self.branch_start)[origin]),
             successor=self.successor[branches],
             probability=self.probability[branches],
@@ -80,6 +80,17 @@ def advantage(system: System, x: Array, vertex: int, choice: int) -> tuple[float
         total = system.discount * total + system.reward[choice] - system.stop * here
         size = system.discount * size + abs(system.reward_size[choice]) + system.stop * abs(here)
     return total, size
+
+
+@inline
+def backup(system: System, x: Array, choice: int) -> float:
+    """A choice's value in the plain form, which takes half the time and proves nothing."""
+    branch, end = system.branch_start[choice], system.branch_start[choice + 1]
+    total, branch = system.probability[branch] * x[system.successor[branch]], INDEX(branch + 1)
+    while branch < end:
+        total += system.probability[branch] * x[system.successor[branch]]
+        branch = INDEX(branch + 1)
+    return system.reward[choice] + system.discount * total if len(system.reward) else total
 
 
 @inline

@@ -6,11 +6,12 @@ then on the current strategies are evaluated between sweeps, which makes this po
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, kernel, routine
+from mdplp.kernels import inline, kernel
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT, Equations
@@ -22,6 +23,7 @@ from mdplp.solvers.evaluation import (
     evaluate,
     new_workspace,
 )
+from mdplp.solvers.giant import Shortcuts
 from mdplp.solvers.reduction import Reduction
 from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, sweep, sweep_in_halves
 from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
@@ -33,6 +35,8 @@ FINEST_RATE = 1e-15
 LAST_PATIENCE = 50_000
 # Evaluations without progress before the players take turns, and before a block is given up.
 STALLS_BEFORE_TURNS, STALLS_BEFORE_GIVING_UP = 8, 40
+# One thread follows another through this many parts of a large model.
+PARTS = 12
 
 
 class Rules(NamedTuple):
@@ -69,6 +73,17 @@ def evaluate_in_place(equations: Equations, estimate: Estimate, watch: Watch) ->
     settle(equations.system, np.array([0, len(estimate.x)]), damping, Rules(0), estimate, watch)
 
 
+def parts_of(reduction: Reduction) -> list[Array]:
+    """The blocks in runs of like size, unless they are too few or one of them is a giant."""
+    system, blocks = reduction.system, reduction.blocks
+    if len(system.successor) < BRANCHES_WORTH_A_THREAD or _giant(system, blocks) is not None:
+        return [blocks]
+    cuts = np.unique(
+        np.searchsorted(blocks, np.linspace(blocks[0], blocks[-1], PARTS + 1, dtype=int))
+    )
+    return [blocks[first : last + 1] for first, last in pairwise(cuts)]
+
+
 def settle(
     system: System,
     blocks: Array,
@@ -76,22 +91,43 @@ def settle(
     rules: Rules,
     estimate: Estimate,
     watch: Watch,
+    pulse: Array | None = None,
 ) -> None:
     """Bring the estimate to the damped fixed point, as far as doubles allow."""
-    size = int(np.diff(blocks).max(initial=0))
-    branches = np.diff(system.branch_start[system.choice_start[blocks]])
-    most = int(branches.max(initial=0))
-    workspace = new_workspace(size, most, watch.pulse)
+    size, most, _ = _largest(system, blocks)
+    workspace = new_workspace(size, most, watch.pulse if pulse is None else pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
-    if most >= 2 * BRANCHES_WORTH_A_THREAD and 2 * size > len(estimate.x):
-        giant = int(branches.argmax())
+    if most >= BRANCHES_WORTH_A_THREAD and (giant := _giant(system, blocks)) is not None:
         _settle(system, blocks[: giant + 1], damping, fine, rules, estimate, workspace)
         first, last = blocks[giant : giant + 2].tolist()
-        settle_giant = _settle_block.in_python(sweep=sweep_in_halves, _fast=_fast.interpreted)
+        settle_giant = _settle_block.in_python(
+            sweep=sweep_in_halves,
+            evaluate=Shortcuts(_settle_block, rules, estimate.strategy).evaluate,
+            _fast=_fast.interpreted,
+        )
         settle_giant(system, damping, rules, estimate, first, last, workspace)
         blocks = blocks[giant + 1 :]
     _settle(system, blocks, damping, fine, rules, estimate, workspace)
+
+
+def _giant(system: System, blocks: Array) -> int | None:
+    """The block that has most of the vertices, if it is worth two threads."""
+    size, most, block = _largest(system, blocks)
+    return block if most >= BRANCHES_WORTH_A_THREAD and 2 * size > len(system.owner) else None
+
+
+@kernel
+def _largest(system: System, blocks: Array) -> tuple[int, int, int]:
+    """The most vertices and the most branches in a block, and the block with those vertices."""
+    size, most, largest = 0, np.int64(0), 0
+    before = np.int64(system.branch_start[system.choice_start[blocks[0]]])
+    for block in range(len(blocks) - 1):
+        if blocks[block + 1] - blocks[block] > size:
+            size, largest = blocks[block + 1] - blocks[block], block
+        end = np.int64(system.branch_start[system.choice_start[blocks[block + 1]]])
+        most, before = max(most, end - before), end
+    return int(size), int(most), largest
 
 
 @kernel
@@ -118,7 +154,7 @@ def _settle(
         workspace.pulse[DONE] = blocks[block]
 
 
-@routine
+@kernel
 def _settle_block(
     system: System,
     damping: Damping,

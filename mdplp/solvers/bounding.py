@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
+from queue import SimpleQueue
 
 import numpy as np
 
 from mdplp.model.arena import MAX, MIN, Array
-from mdplp.solvers.blocks import rules_of, settle
+from mdplp.solvers.blocks import parts_of, rules_of, settle
 from mdplp.solvers.check import Bound
-from mdplp.solvers.envelope import envelope
+from mdplp.solvers.envelope import envelopes
 from mdplp.solvers.equations import Equations, renumbered
 from mdplp.solvers.plateaus import merge_plateaus
 from mdplp.solvers.qualitative import analyse, is_proper
 from mdplp.solvers.reduction import Reduction, reduction_of
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
 from mdplp.solvers.watch import Watch
+from mdplp.threads import BRANCHES_WORTH_A_THREAD, both
 
 # At a smaller damping rate there is no room for the envelope's extra width.
 ENVELOPE_RATE = 1e-13
@@ -35,23 +37,69 @@ class Solver:
 
     def bound(self, damping: Damping, frozen: int = 0, evaluate_first: bool = False) -> Bound:
         """The fixed point, with the players in the bit mask `frozen` held to their strategy."""
-        reduction, estimate = self.reduction, self._estimate
-        equations = reduction.equations
-        name = "lower" if damping.side * equations.sign == LOWER else "upper"
-        self._watch.begin(f"proving the {name} bounds", len(estimate.x))
-        rules = rules_of(reduction, equations.players & ~frozen)
-        rules = rules._replace(evaluate_first=rules.evaluate_first or evaluate_first)
-        settle(reduction.system, reduction.blocks, damping, rules, estimate, self._watch)
-        strategy, rank = reduction.lift_strategy(estimate.strategy)
-        if self._origin is not None:
-            strategy = renumbered(strategy, self._origin)
-        return Bound(damping.side, reduction.lift(estimate.x), strategy, rank)
+        self._begin(damping)
+        self._settle(self.reduction.blocks, damping, frozen, evaluate_first)
+        return self._lifted(damping)
+
+    def both_bounds(self, damping: Damping, frozen: int) -> Iterator[Bound]:
+        """The fixed point, and the opposite one with these players held to its strategy.
+
+        The second follows the first through the blocks, on another thread.
+        """
+        opposite, parts = damping._replace(side=-damping.side), parts_of(self.reduction)
+        if len(parts) < 2:
+            yield self.bound(damping)
+            yield self.fork().bound(opposite, frozen)
+            return
+        follower, settled = self.fork(), SimpleQueue[Array | None]()
+
+        def lead() -> Bound:
+            try:
+                for blocks in parts:
+                    self._settle(blocks, damping)
+                    settled.put(blocks)
+            finally:
+                settled.put(None)
+            return self._lifted(damping)
+
+        def follow() -> Bound:
+            while (blocks := settled.get()) is not None:
+                for own, leaders in zip(follower._estimate, self._estimate, strict=True):
+                    own[blocks[0] : blocks[-1]] = leaders[blocks[0] : blocks[-1]]
+                follower._settle(blocks, opposite, frozen, pulse=self._watch.second_pulse)
+            return follower._lifted(opposite)
+
+        self._begin(damping)
+        yield from both(lead, follow, len(self.reduction.system.successor))
 
     def fork(self) -> Solver:
         """A solver that goes on from here, and leaves this one as it is."""
         twin = copy(self)
         twin._estimate = Estimate(self._estimate.x.copy(), self._estimate.strategy.copy())
         return twin
+
+    def _begin(self, damping: Damping) -> None:
+        name = "lower" if damping.side * self.reduction.equations.sign == LOWER else "upper"
+        self._watch.begin(f"proving the {name} bounds", len(self._estimate.x))
+
+    def _settle(
+        self,
+        blocks: Array,
+        damping: Damping,
+        frozen: int = 0,
+        evaluate_first: bool = False,
+        pulse: Array | None = None,
+    ) -> None:
+        reduction = self.reduction
+        rules = rules_of(reduction, reduction.equations.players & ~frozen)
+        rules = rules._replace(evaluate_first=rules.evaluate_first or evaluate_first)
+        settle(reduction.system, blocks, damping, rules, self._estimate, self._watch, pulse)
+
+    def _lifted(self, damping: Damping) -> Bound:
+        strategy, rank = self.reduction.lift_strategy(self._estimate.strategy)
+        if self._origin is not None:
+            strategy = renumbered(strategy, self._origin)
+        return Bound(damping.side, self.reduction.lift(self._estimate.x), strategy, rank)
 
 
 def _reduced(equations: Equations) -> Reduction:
@@ -97,10 +145,22 @@ class BestStrategies:
         reduction, equations = self._reduction, self._reduction.equations
         is_retry, self._is_retry = self._is_retry, True
         upwards, has_plateaus = damping._replace(side=UPPER), is_retry and equations.is_probability
+        has_envelope = equations.system.stop and damping.rate > ENVELOPE_RATE
+        if reduction.stopping and not (has_envelope or is_retry):
+            # Where moves tie, the margin makes Max seek long plays upwards, and Min downwards.
+            # That side's strategy serves the other too, which spares a search, but in a small
+            # model a brisk strategy is worth more than the time.
+            is_large = len(reduction.system.successor) >= BRANCHES_WORTH_A_THREAD
+            if equations.players == MAX and is_large:
+                yield from self._solver.both_bounds(upwards, frozen=MAX)
+            else:
+                yield from self._solver.both_bounds(damping, frozen=MIN)
+            return
         yield (lower := self._solver.bound(damping))
-        if equations.system.stop and damping.rate > ENVELOPE_RATE:
-            values = envelope(equations, lower.values, lower.strategy, reduction.qualitative.zero)
-            yield lower._replace(side=UPPER, values=values)
+        if has_envelope:
+            zero = reduction.qualitative.zero
+            for values in envelopes(equations, damping, lower.values, lower.strategy, zero):
+                yield lower._replace(side=UPPER, values=values)
             return
         if has_plateaus and equations.players & MAX:
             yield from self._over_plateaus(MIN, lower, upwards)

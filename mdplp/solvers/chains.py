@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, prefetch, routine
+from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.bellman import System
-from mdplp.solvers.sweeps import Damping, Estimate, damped_gain, damped_step
+from mdplp.solvers.sweeps import Damping, Estimate, damped_gain, damped_step, is_coarse
 
 AHEAD = 8
 
@@ -33,21 +33,28 @@ def new_chain(size: int, entries: int) -> Chain:
     return Chain(start, column, np.empty(entries), *np.empty((2, size)))
 
 
-@routine
+@kernel
 def extract_chain(
-    system: System, damping: Damping, estimate: Estimate, first: int, last: int, chain: Chain
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    top: int,
+    bottom: int,
+    chain: Chain,
 ) -> None:
-    """Write the chain of the vertices from `first` up to `last`, numbered from 0."""
+    """Write the rows from `top` up to `bottom` of a block's chain. Its vertices count from 0."""
     x, strategy = estimate
-    entries = INDEX(0)
-    for row in range(INDEX(last - first)):
-        vertex = INDEX(first + row)
+    entries, coarse = INDEX(0), is_coarse(damping)
+    for row in range(INDEX(bottom - top)):
+        vertex = INDEX(first + top + row)
         if vertex + 2 * AHEAD < last:
             _fetch_choices(system, strategy[vertex + AHEAD], strategy[vertex + 2 * AHEAD])
         choice, value, begin = strategy[vertex], x[vertex], entries
         step, leak, mass = 0.0, system.stop, 0.0
         if choice != NONE:
-            gain = damped_gain(system, damping, x, vertex, choice)
+            gain = damped_gain(system, damping, x, vertex, choice, coarse)
             step = max(damped_step(system, damping, value, gain), damping.bottom - value)
             branch = system.branch_start[choice]
             while branch < system.branch_start[choice + 1]:

@@ -61,7 +61,7 @@ def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Ar
         _load_row(chain, matrix, vertex, slot)
     done, threshold, ticket = 0, 1, 0
     while done < size:
-        before = done
+        before, allowance = done, budget
         for place in range(done, size):
             pivot = order[place]
             fill = int(matrix.inflow[pivot]) * int(matrix.length[pivot])
@@ -73,6 +73,11 @@ def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Ar
                 budget -= work
                 if work < 0 or budget < 0 or pulse[STOP]:
                     return False
+        # Pivots only get dearer, until few are left.
+        if 64 * (done - before) > size - done > 1000 and (
+            (allowance - budget) // (done - before) * (size - done) > budget
+        ):
+            return False
         if 16 * (done - before) <= size - done:
             threshold += threshold // 2 + 1
     for place in range(size - 1, -1, -1):

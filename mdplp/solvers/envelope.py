@@ -8,30 +8,44 @@ w = x (1 + log(max x / x)) loses enough because it is concave in x (Jensen's ine
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MIN, Array
 from mdplp.solvers.bellman import System, advantage, relative_error
 from mdplp.solvers.equations import Equations
+from mdplp.solvers.sweeps import Damping, is_coarse
 from mdplp.threads import in_halves
 
+# Beyond this, a guess of the residual would make the bounds too wide.
+GUESSED_STRETCH = 8
 
-def envelope(equations: Equations, x: Array, strategy: Array, zero: Array) -> Array:
-    """A candidate for an upper bound that Min's part of the strategy secures."""
+
+def envelopes(
+    equations: Equations, damping: Damping, x: Array, strategy: Array, zero: Array
+) -> Iterator[Array]:
+    """Candidates for an upper bound that Min's part of the strategy secures, cheapest first."""
     system = equations.system
     scale = np.abs(x) + equations.floor
     largest = scale.max()
     if equations.mixed:
         scale[:] = largest
-    weight = scale * (1 + np.log(largest) - np.log(scale))
+    stretch = 1 + np.log(largest) - np.log(scale)
+
+    def envelope(residual: float) -> Array:
+        residual = 1.25 * residual + 2.0**-51  # for the rounding of the sum below
+        values = x + scale * stretch * (residual / system.stop)
+        return np.where(zero, 0.0, np.minimum(values, equations.top))
 
     def largest_residual(begin: int, end: int) -> float:
         return _largest_residual(system, x, strategy, scale, zero, begin, end)
 
-    residual = max(in_halves(largest_residual, system.choice_start, len(system.successor)))
-    residual = 1.25 * residual + 2.0**-51  # for the rounding of the sum below
-    return np.where(zero, 0.0, np.minimum(x + weight * (residual / system.stop), equations.top))
+    if is_coarse.interpreted(damping) and stretch.max(where=~zero, initial=0) < GUESSED_STRETCH:
+        # The margin, and nearly as much again at which the sweeps stop.
+        yield envelope(1.8 * damping.rate * (1 + damping.floor / largest))
+    yield envelope(max(in_halves(largest_residual, system.choice_start, len(system.successor))))
 
 
 @kernel

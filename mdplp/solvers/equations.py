@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdplp.graph.attractors import Predecessors, predecessors_of
+from mdplp.graph.attractors import Attractor, Predecessors, attract, new_search, predecessors_of
+from mdplp.graph.components import Components, components_of
 from mdplp.graph.end_components import EndComponents, end_components_of
-from mdplp.model.arena import INDEX, MIN, NATURE, NONE, Array, lengths, starts
+from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Array, lengths, starts
 from mdplp.model.numbers import double
 from mdplp.model.question import SWAPPED
 from mdplp.model.rationals import as_fraction, exact_choices, rational
@@ -20,6 +21,8 @@ from mdplp.solvers.bellman import System
 
 RELATIVE_FLOOR = 1e-290
 VALUE_LIMIT = 1e300
+# Arrays of this length stay in the cache.
+STRETCH = 2**15
 
 
 class Source(NamedTuple):
@@ -102,6 +105,17 @@ class Equations:
         return predecessors_of(self.system.arena)
 
     @cached_property
+    def components(self) -> Components:
+        """The strongly connected components of the vertices that have an equation."""
+        return components_of(self.system.arena, ~self.given)
+
+    @cached_property
+    def ending(self) -> Attractor:
+        """Where Max can end the play with positive probability."""
+        search = new_search(self.system.arena, self.system.owner == MAX)
+        return attract(self.predecessors, search, self.ended)
+
+    @cached_property
     def given(self) -> Array:
         """The vertices whose value the objective states, and which have no equation."""
         return self.target | self.ended
@@ -130,7 +144,9 @@ class Equations:
 
     def excess(self, lower: Array, upper: Array, tolerance: float) -> float:
         """By what factor the widest bounds exceed the tolerance."""
-        return float(self.gaps(lower, upper).max()) / (2 * tolerance) * (1 + 1e-9)
+        parts = (slice(first, first + STRETCH) for first in range(0, len(lower), STRETCH))
+        widest = np.max([self.gaps(lower[part], upper[part]).max() for part in parts])
+        return float(widest) / (2 * tolerance) * (1 + 1e-9)
 
     def first_choices(self) -> Array:
         """A strategy that is NONE where the value is given."""

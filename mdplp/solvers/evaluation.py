@@ -53,7 +53,7 @@ def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     return Workspace(*chains, new_krylov(*shape), place, order, np.empty(size), pulse)
 
 
-@kernel
+@routine
 def evaluate(
     system: System,
     damping: Damping,
@@ -64,13 +64,29 @@ def evaluate(
     habit: Habit,
     workspace: Workspace,
 ) -> Habit:
-    """Move the values towards those of the strategies, shrinking the residual by that factor.
+    """Move the values towards those of the strategies, shrinking the residual by that factor."""
+    top = first - first  # a literal 0 would compile the extraction a second time
+    extract_chain(system, damping, estimate, first, last, top, last - first, workspace.chain)
+    return correct(system, damping, estimate, first, last, shrink, habit, workspace)
+
+
+@kernel
+def correct(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    shrink: float,
+    habit: Habit,
+    workspace: Workspace,
+) -> Habit:
+    """Solve the chain that has been extracted, and add the solution to the values.
 
     Under fixed strategies most vertices of a protocol model are transient. They are peeled off,
     and only the core that is left needs a solver.
     """
     chain, size, x = workspace.chain, last - first, estimate.x[first:last]
-    extract_chain(system, damping, estimate, first, last, chain)
     peeled = peel(chain, size, workspace.place, workspace.order)
     scale = workspace.scale[:size]
     _scale(damping, x, chain.residual, scale)

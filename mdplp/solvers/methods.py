@@ -23,7 +23,7 @@ from mdplp.solvers.proof import Proved, Prover
 from mdplp.solvers.steps import Step, Task
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.value_iteration import value_iteration
-from mdplp.solvers.watch import EVALUATIONS, Unfinished
+from mdplp.solvers.watch import Unfinished
 
 SWEEP_LIMIT = 2_000_000
 SWEEPS_BETWEEN_FORECASTS = 5_000
@@ -121,7 +121,7 @@ def run_method(
     if method.steps is None:
         proved = prover.solve_exactly() if options.exact else prover.prove()
         seconds = time.perf_counter() - started
-        return proved, Stats(name, int(watch.pulse[EVALUATIONS]), 0.0, seconds), None
+        return proved, Stats(name, watch.evaluations, 0.0, seconds), None
     inner = options.inner or INNER_METHODS[0]
     task = Task(prover.equations, prover.qualitative, watch, inner, options.lp_solver)
     judge, pivots = _Judge(prover, name, method.sweeps), []

@@ -23,9 +23,10 @@ from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.exact import solve_exactly
 from mdplp.solvers.ladder import climb
 from mdplp.solvers.qualitative import Qualitative, analyse
-from mdplp.solvers.reduction import Reduction, reduction_of
+from mdplp.solvers.reduction import Reduction, is_worth_a_copy, reduction_of
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
 from mdplp.solvers.watch import TOO_STIFF, Unfinished, Watch
+from mdplp.threads import both
 
 # Up to this many branches, values are wanted to full double precision.
 TEXTBOOK_SIZE = 20_000
@@ -63,21 +64,39 @@ class Prover:
 
     def __init__(self, equations: Equations, tolerance: float, watch: Watch) -> None:
         self.equations, self.tolerance, self.watch = equations, tolerance, watch
-        self.lower = np.where(equations.given, equations.target, equations.bottom)
-        self.upper = np.where(equations.given, equations.target, equations.top)
         self._latest: dict[int, Bound] = {}
+        self._closest: dict[int, Array] = {}
+        self._qualitative: Qualitative | None = None
 
-    @cached_property
+    @property
+    def lower(self) -> Array:
+        """The best lower bounds that are proved so far."""
+        return self._so_far(LOWER, self.equations.bottom)
+
+    @property
+    def upper(self) -> Array:
+        """The best upper bounds that are proved so far."""
+        return self._so_far(UPPER, self.equations.top)
+
+    def _so_far(self, side: int, trivial: float) -> Array:
+        values = self._closest.get(side, trivial)
+        if self._qualitative is None:
+            return np.where(self.equations.given, self.equations.target, values)
+        return np.where(self._qualitative.undecided, values, self._qualitative.one)
+
+    @property
     def qualitative(self) -> Qualitative:
         """The zero and one sets."""
-        qualitative = analyse(self.equations)
-        for bounds in self.lower, self.upper:
-            np.copyto(bounds, qualitative.one, where=~qualitative.undecided)
-        return qualitative
+        if self._qualitative is None:
+            self._qualitative = analyse(self.equations)
+        return self._qualitative
 
     @cached_property
     def _reduction(self) -> Reduction:
-        return reduction_of(self.equations, self.qualitative)
+        equations, system = self.equations, self.equations.system
+        if is_worth_a_copy(system):
+            both(lambda: self.qualitative, lambda: equations.components, len(system.successor))
+        return reduction_of(equations, self.qualitative)
 
     def prove(self, proposal: Estimate | None = None) -> Proved:
         """Prove the proposal's strategies, or else better ones; raise `Unfinished` if neither."""
@@ -122,7 +141,7 @@ class Prover:
 
     def _climb(self) -> Proved:
         lower = self._latest[LOWER]
-        upper = self._latest.get(UPPER, lower._replace(side=UPPER, values=self.upper))
+        upper = self._latest.get(UPPER) or lower._replace(side=UPPER, values=self.upper)
         damping = self._first_damping()
         damping = damping._replace(rate=min(damping.rate, TEXTBOOK_RATE))
         problem = self.equations, self.qualitative, (lower, upper), damping, self.tolerance
@@ -152,8 +171,11 @@ class Prover:
         self.watch.begin("checking the bounds")
         if not holds(self.equations, bound):
             return False
-        best, closer = (self.lower, np.maximum) if bound.side == LOWER else (self.upper, np.minimum)
-        closer(best, bound.values, out=best)
+        best, closer = (
+            self._closest.get(bound.side),
+            np.maximum if bound.side == LOWER else np.minimum,
+        )
+        self._closest[bound.side] = bound.values if best is None else closer(best, bound.values)
         return True
 
     def _excess(self, lower: Bound, upper: Bound) -> float:
@@ -165,7 +187,9 @@ class Prover:
     def _answer(self, lower: Bound, upper: Bound) -> Proved:
         equations = self.equations
         strategy = np.where(equations.system.owner == MIN, upper.strategy, lower.strategy)
-        values = lower.values + (upper.values - lower.values) / 2
+        values = upper.values - lower.values
+        values /= 2
+        values += lower.values
         if len(equations.system.successor) <= TEXTBOOK_SIZE and not lower.precise:
             estimate = Estimate(values, np.where(lower.values < upper.values, strategy, NONE))
             evaluate_in_place(equations, estimate, self.watch)

@@ -54,7 +54,8 @@ def analyse(equations: Equations) -> Qualitative:
     if not equations.is_probability:
         return Qualitative(zero, equations.target, strategy, positive.rank)
     sure = almost_sure(arena, predecessors, equations.target, positive) if zero.any() else positive
-    _follow(sure, strategy)
+    if sure is not positive:
+        _follow(sure, strategy)
     one = sure.members
     hasten(system, sure.rank, one & equations.decides(MAX), strategy, one)
     return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank))
@@ -76,7 +77,7 @@ def progress_of(equations: Equations, strategy: Array | None = None) -> tuple[At
 def is_proper(equations: Equations) -> bool:
     """Whether all values are finite, as they may not be once a player has a bad strategy."""
     if equations.must_end:
-        return bool(progress_of(equations)[0].members.all())
+        return bool(equations.ending.members.all())
     return not equations.is_total or not _paying_for_ever(equations).members.any()
 
 
@@ -88,7 +89,7 @@ def _paying_for_ever(equations: Equations) -> Recurrence:
 def _analyse_ending(equations: Equations) -> Qualitative:
     """The value is 0 where Max can end the play for free, if nothing can be gained."""
     system, predecessors, ended = equations.system, equations.predecessors, equations.ended
-    strategy, (ending, _) = equations.first_choices(), progress_of(equations)
+    strategy, ending = equations.first_choices(), equations.ending
     _follow(ending, strategy)
     hasten(system, ending.rank, equations.decides(MAX), strategy)
     if equations.top > 0:
@@ -99,8 +100,9 @@ def _analyse_ending(equations: Equations) -> Qualitative:
     if (free.members != ended).any():
         free = almost_sure(system.arena, predecessors, ended, free, costless)
         _follow(free, strategy)
-    rank = np.where(free.members, free.rank, ending.rank)
-    return Qualitative(free.members, equations.target, strategy, rank)
+    zero = free.members
+    rank = np.where(zero, free.rank, ending.rank)
+    return Qualitative(zero, equations.target, strategy, rank)
 
 
 def _follow(attractor: Attractor, strategy: Array) -> None:

@@ -8,18 +8,19 @@ self-loops solved in closed form.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mdplp.graph.attractors import attract, new_search
 from mdplp.graph.components import Components, components_of
 from mdplp.graph.end_components import EndComponents, end_components_of, has_end_component
-from mdplp.kernels import inline, kernel
+from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.qualitative import Qualitative, hasten
-from mdplp.threads import both
+from mdplp.threads import BRANCHES_WORTH_A_THREAD, both
 
 ZERO, ONE, CONSTANTS = 0, 1, 2
 
@@ -59,7 +60,7 @@ class Reduction:
 
     def lift(self, values: Array) -> Array:
         """Values for the original vertices."""
-        return values.copy() if self.image is None else values[self.image]
+        return values.copy() if self.image is None else values.take(self.image)
 
     def lift_strategy(self, strategy: Array) -> tuple[Array, Array]:
         """A strategy for the original vertices, and a rank by which Max makes progress."""
@@ -81,23 +82,31 @@ class Reduction:
         return lifted, np.where(members, route.rank, rank)
 
 
+def is_worth_a_copy(system: System) -> bool:
+    """Whether `reduction_of` needs the components."""
+    return not system.stop or len(system.successor) < BRANCHES_WORTH_NO_COPY * len(system.owner)
+
+
 def reduction_of(
     equations: Equations, qualitative: Qualitative, always_copy: bool = False
 ) -> Reduction:
     """Reduce the equations as far as repays the work."""
     system, undecided = equations.system, qualitative.undecided
-    is_wide = len(system.successor) >= BRANCHES_WORTH_NO_COPY * len(undecided)
-    if system.stop and is_wide and not always_copy:
+    if not (always_copy or is_worth_a_copy(system)):
         strategy = np.where(undecided, qualitative.strategy, INDEX(NONE))
         _choose_by_reward(system, strategy)
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
-    found, components = both(
+    components = equations.components.within(undecided) or components_of(system.arena, undecided)
+    copy = partial(quotient, equations, qualitative, components, owner=MAX)
+    # Most models have nothing to collapse, so a spare thread may as well begin to copy.
+    found, reduction = both(
         lambda: _end_components(equations, undecided),
-        lambda: components_of(system.arena, undecided),
+        lambda: copy(None) if len(system.successor) >= BRANCHES_WORTH_A_THREAD else None,
         len(system.successor),
     )
     collapsed, stopping = found
-    reduction = quotient(equations, qualitative, components, collapsed and collapsed.leader, MAX)
+    if collapsed or not reduction:
+        reduction = copy(collapsed and collapsed.leader)
     return replace(reduction, stopping=stopping, collapsed=collapsed)
 
 
@@ -148,7 +157,7 @@ def quotient(
         reward=reward,
         reward_size=reward if shared else copy.reward_size[:choices],
     )
-    blocks = blocks.astype(np.int64) + CONSTANTS
+    blocks = np.add(blocks, CONSTANTS, dtype=np.int64)
     return Reduction(equations, qualitative, copy, blocks, strategy, image=image, origin=origin)
 
 
@@ -157,6 +166,8 @@ def _end_components(equations: Equations, undecided: Array) -> tuple[EndComponen
     system, players = equations.system, equations.players
     # Where Min alone could stay for ever at no cost the value is 0, and so decided.
     if system.stop or not undecided.any() or not (players & MAX or equations.is_total):
+        return None, True
+    if equations.must_end and not players & MAX and equations.ending.members.all():
         return None, True
     stopping = not (players & MIN or equations.must_end)
     if not stopping and not has_end_component(system.arena, equations.predecessors, undecided):
@@ -219,7 +230,11 @@ def _copy(
 ) -> None:
     """Give each member's choices to its image, but for those that could never leave it."""
     choices, branches, nearest = INDEX(0), INDEX(0), 0
-    for member in members:
+    for place, member in enumerate(members):
+        if place + 12 < len(members):
+            _fetch_members(
+                system, image, members[place + 4], members[place + 8], members[place + 12]
+            )
         vertex = image[member]
         is_first = strategy[vertex] == NONE
         copy.owner[vertex] = system.owner[member] if is_first else owner
@@ -249,6 +264,18 @@ def _copy(
             choices, branches = INDEX(choices + 1), end
             copy.branch_start[choices] = branches
         copy.choice_start[vertex + 1] = choices
+
+
+@inline
+def _fetch_members(system: System, image: Array, soon: int, later: int, last: int) -> None:
+    """Members lie far apart, and each level of the arrays tells where to look in the next."""
+    prefetch(system.choice_start, last)
+    prefetch(image, last)
+    prefetch(system.branch_start, system.choice_start[later])
+    prefetch(system.reward, system.choice_start[later])
+    branch = system.branch_start[system.choice_start[soon]]
+    prefetch(system.successor, branch)
+    prefetch(system.probability, branch)
 
 
 @inline

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, NONE, Array
-from mdplp.solvers.bellman import System, advantage, relative_error
+from mdplp.solvers.bellman import System, advantage, backup, relative_error
 from mdplp.threads import in_halves
 
 LOWER, UNDAMPED, UPPER = -1, 0, 1
+# A margin of this share of the values dwarfs all rounding errors.
+COARSE_RATE = 4e-12
 
 
 class Damping(NamedTuple):
@@ -37,8 +39,20 @@ class Estimate(NamedTuple):
 
 
 @inline
-def damped_gain(system: System, damping: Damping, x: Array, vertex: int, choice: int) -> float:
+def is_coarse(damping: Damping) -> bool:
+    """Whether the margin is so wide that backups need not be in difference form."""
+    if damping.bottom < 0 < damping.top:
+        return damping.rate * damping.floor > COARSE_RATE * max(damping.top, -damping.bottom)
+    return damping.rate > COARSE_RATE
+
+
+@inline
+def damped_gain(
+    system: System, damping: Damping, x: Array, vertex: int, choice: int, coarse: bool
+) -> float:
     """A choice's advantage, with the part of the margin that depends on the choice."""
+    if coarse:
+        return backup(system, x, choice) - x[vertex]
     total, size = advantage(system, x, vertex, choice)
     return total + damping.side * (damping.rate + 4 * relative_error(system, choice)) * size
 
@@ -73,6 +87,23 @@ def sweep(
     The players in the bit mask `free` switch where they gain more than rounding could feign.
     Returns the largest relative change, and the number of switches.
     """
+    # With a constant in its place, the compiler drops the test from the inner loop.
+    if is_coarse(damping):
+        return _sweep(system, damping, estimate, first, last, backwards, free, True)
+    return _sweep(system, damping, estimate, first, last, backwards, free, False)
+
+
+@inline
+def _sweep(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    backwards: bool,
+    free: int,
+    coarse: bool,
+) -> tuple[float, int]:
     x, strategy = estimate
     largest, switches = 0.0, 0
     for place in range(first, last):
@@ -87,19 +118,24 @@ def sweep(
         begin, end = incumbent, INDEX(incumbent + 1)
         if owner & free:
             begin, end = system.choice_start[vertex], system.choice_start[vertex + 1]
-        aim = 1 if owner == MAX else -1
+        aim = 1.0 if owner == MAX else -1.0
         best = kept = -math.inf
         chosen = incumbent
         # Selections and not jumps: which choice is best is too hard to predict.
         for choice in range(begin, end):
-            merit = aim * damped_gain(system, damping, x, vertex, choice)
+            merit = aim * damped_gain(system, damping, x, vertex, choice, coarse)
             kept = merit if choice == incumbent else kept
             chosen = INDEX(choice) if merit > best else chosen
             best = merit if merit > best else best
         if 8 * (best - kept) > damping.rate * scale:
             strategy[vertex], kept = chosen, best
             switches += 1
-        x[vertex] = clamped(damping, value + damped_step(system, damping, value, aim * kept))
+        if coarse:
+            # The margin of the old value will do, and the next vertex need not wait for it.
+            moved = value + damped_step(system, damping, value, 0.0) + aim * kept
+        else:
+            moved = value + damped_step(system, damping, value, aim * kept)
+        x[vertex] = clamped(damping, moved)
         change = abs(x[vertex] - value)
         if change > largest * scale:
             largest = max(largest, change / max(scale, abs(x[vertex])))

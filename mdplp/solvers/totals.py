@@ -18,6 +18,7 @@ from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, reduce_rows
 from mdplp.model.names import listing
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.payoffs import with_gains
+from mdplp.threads import both
 
 
 class Infinite(NamedTuple):
@@ -49,8 +50,11 @@ def reward_to_reach(equations: Equations, target: Array) -> Total:
         if (negative := inside & (equations.system.reward < 0)).any():
             _refuse(equations, int(negative.argmax()), "has a negative reward")
     equations = replace(equations.negated(), must_end=True, bottom=-np.inf)
-    arena, predecessors = equations.system.arena, equations.predecessors
-    positive = attract(predecessors, new_search(arena, arena.owner == MAX), target)
+    arena = equations.system.arena
+    positive, _ = both(lambda: equations.ending, lambda: equations.components, len(arena.successor))
+    predecessors = equations.predecessors
+    if (equations.ended != target).any():
+        positive = attract(predecessors, new_search(arena, arena.owner == MAX), target)
     if positive.members.all():
         return Total(equations, None)
     layer = np.full(len(target), UNRANKED)

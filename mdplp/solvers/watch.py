@@ -39,7 +39,9 @@ class Watch:
     """What a running solve shares with the thread that waits for it."""
 
     def __init__(self) -> None:
-        self.pulse = np.zeros(4, np.int64)
+        # A helping thread counts in a pulse of its own, so that no count is lost.
+        self._pulses = np.zeros((2, 16), np.int64)
+        self.pulse, self.second_pulse = self._pulses
         self.lp_size: tuple[int, int] | None = None
         self._stage, self._size = "analysing the graph", 0
         self._started, self._deadline = time.monotonic(), np.inf
@@ -54,6 +56,11 @@ class Watch:
     def stopped(self) -> bool:
         """Whether the solve should end now."""
         return bool(self.pulse[STOP])
+
+    @property
+    def evaluations(self) -> int:
+        """How often strategies have been evaluated."""
+        return int(self._pulses[:, EVALUATIONS].sum())
 
     @property
     def seconds(self) -> float:
@@ -93,7 +100,7 @@ class Watch:
                     print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
                     width = len(line)
         finally:
-            self.pulse[STOP] = 1
+            self._pulses[:, STOP] = 1
             wait([future], SECONDS_TO_WIND_UP)
             if width:
                 print(f"\r{'':<{width}}\r", end="", file=sys.stderr, flush=True)

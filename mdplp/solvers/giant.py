@@ -1,0 +1,128 @@
+"""Speeds up the block that has most of a large model.
+
+Its rounds are driven from Python, so that their parts can run on two threads. Two shortcuts, each
+taken where the block's shape allows it, spare rounds: neither decides when the iteration ends.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mdplp.kernels import kernel
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
+from mdplp.solvers.bellman import System, backup
+from mdplp.solvers.chains import Chain, extract_chain
+from mdplp.solvers.evaluation import Habit, Workspace, correct
+from mdplp.solvers.sweeps import COARSE_RATE, Damping, Estimate
+from mdplp.threads import both
+
+if TYPE_CHECKING:
+    from mdplp.solvers.blocks import Rules
+
+SHORTCUT_ROUNDS = 30
+CHOICES_WORTH_CLIMBING, CLIMBS = 64, 4
+TILE, TILED_SHARE = 4096, 1 / 8
+
+
+def evaluate_in_halves(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    shrink: float,
+    habit: Habit,
+    workspace: Workspace,
+) -> Habit:
+    """`evaluate`, with two threads to extract the chain."""
+    chain, spare, middle = workspace.chain, workspace.core, (last - first) // 2
+    rest = chain.start[middle:], spare.column, spare.weight, chain.leak[middle:]
+    back = Chain(*rest, chain.residual[middle:])
+    both(
+        lambda: extract_chain(system, damping, estimate, first, last, 0, middle, chain),
+        lambda: extract_chain(system, damping, estimate, first, last, middle, last - first, back),
+        len(system.successor) if last - first > TILE else 0,
+    )
+    front, more = int(chain.start[middle]), int(chain.start[last - first])
+    chain.column[front : front + more] = spare.column[:more]
+    chain.weight[front : front + more] = spare.weight[:more]
+    chain.start[middle + 1 : last - first + 1] += front
+    return correct(system, damping, estimate, first, last, shrink, habit, workspace)
+
+
+@kernel
+def _climb(
+    system: System, damping: Damping, estimate: Estimate, first: int, last: int, free: int
+) -> int:
+    """Move each strategy uphill in strides that double and then halve; count the switches."""
+    x, strategy = estimate
+    switches = 0
+    for vertex in range(INDEX(first), INDEX(last)):
+        if strategy[vertex] == NONE or not system.owner[vertex] & free:
+            continue
+        begin = np.int64(system.choice_start[vertex])
+        end = np.int64(system.choice_start[vertex + 1])
+        aim, chosen = 1.0 if system.owner[vertex] == MAX else -1.0, np.int64(strategy[vertex])
+        best = aim * backup(system, x, INDEX(chosen))
+        best += max(damping.rate, COARSE_RATE) * (abs(best) + damping.floor)
+        stride, growing = 1, True
+        while stride:
+            centre = chosen
+            for choice in max(centre - stride, begin), min(centre + stride, end - 1):
+                merit = aim * backup(system, x, INDEX(choice))
+                if merit > best:
+                    best, chosen = merit, choice
+            growing &= chosen != centre
+            stride = 2 * stride if growing else stride // 2
+        switches += 1 if chosen != strategy[vertex] else 0
+        strategy[vertex] = chosen
+    return switches
+
+
+class Shortcuts:
+    """Follows each evaluation with cheap rounds, where the block's shape offers them.
+
+    Very many choices mostly stand for an amount, in order, so that a better one is found by
+    climbing from the present one. And in a queue or on a line, the border between two moves
+    shifts a little in each round, so that only a few tiles of the block need solving again.
+    """
+
+    def __init__(self, settle_block: Callable[..., None], rules: Rules, strategy: Array) -> None:
+        self._settle_block, self._rules = settle_block, rules._replace(evaluate_first=False)
+        self._before, self._rounds = strategy.copy(), 0
+
+    def evaluate(
+        self,
+        system: System,
+        damping: Damping,
+        estimate: Estimate,
+        first: int,
+        last: int,
+        shrink: float,
+        habit: Habit,
+        workspace: Workspace,
+    ) -> Habit:
+        """In place of `evaluate`."""
+        block = system, damping, estimate, first, last
+        habit = evaluate_in_halves(*block, shrink, habit, workspace)
+        rules, self._rounds = self._rules, self._rounds + 1
+        # One player's gains add up, wherever they are made; two players' may undo each other.
+        if rules.free not in (MAX, MIN) or rules.take_turns or self._rounds > SHORTCUT_ROUNDS:
+            return habit
+        choices = int(system.choice_start[last] - system.choice_start[first])
+        if choices >= CHOICES_WORTH_CLIMBING * (last - first) and self._rounds > 1:
+            for _ in range(CLIMBS):
+                if not _climb(*block, rules.free):
+                    break
+                habit = evaluate_in_halves(*block, shrink, habit, workspace)
+        # The seams of one round lie in the middle of the next round's tiles.
+        cuts = np.array([first, *range(first + TILE // (1 + self._rounds % 2), last, TILE), last])
+        moved = np.maximum.reduceat((estimate.strategy != self._before)[:last], cuts[:-1])
+        if TILE * moved.sum() <= TILED_SHARE * (last - first):
+            for begin, end in np.column_stack([cuts[:-1], cuts[1:]])[moved].tolist():
+                self._settle_block(system, damping, rules, estimate, begin, end, workspace)
+        self._before[:] = estimate.strategy
+        return habit
