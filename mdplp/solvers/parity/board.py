@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.graph.components import Walk, new_walk
-from mdplp.kernels import inline, kernel
-from mdplp.model.arena import INDEX, Arena, Array, stable_order
+from mdplp.kernels import inline, kernel, prefetch
+from mdplp.model.arena import INDEX, Arena, Array, factorized
 
 # A vertex's state is its owner, EVEN or ODD, while it is free; then HELD, or WON + its winner.
 WON, HELD = 2, 4
 ONE = INDEX(1)
+# How far down its queue an attractor looks for what to fetch from memory.
+AHEAD = 16
 
 
 class Board(NamedTuple):
@@ -38,9 +40,12 @@ def new_board(owner: Array, priority: Array, edge_start: Array, successor: Array
     """A board on which every vertex is free."""
     entry_start, predecessor = np.zeros(len(owner) + 2, INDEX), np.empty_like(successor)
     _reverse(edge_start, successor, entry_start, predecessor)
-    descending = np.arange(len(owner), dtype=INDEX)[stable_order(priority.max() - priority)]
+    keys, descending = priority, np.empty(len(owner), INDEX)
+    if (top := int(priority.max())) > 4 * len(owner):
+        keys, top = factorized(priority)[0].astype(INDEX), len(owner)
+    _sort(keys, np.zeros(top + 1, INDEX), descending)
     graph = owner, priority, edge_start, successor, entry_start, predecessor, descending
-    return Board(*graph, owner.copy(), edge_start[:-1].copy(), successor[edge_start[:-1]])
+    return Board(*graph, owner.copy(), edge_start[:-1].copy(), successor.take(edge_start[:-1]))
 
 
 def twin(board: Board) -> Board:
@@ -54,6 +59,18 @@ def walk_of(board: Board) -> Walk:
     choices = np.arange(len(board.successor) + 1, dtype=INDEX)
     arena = Arena(board.owner, board.edge_start, choices, board.successor)
     return new_walk(arena, board.successor, np.zeros(len(board.owner), bool))
+
+
+@kernel
+def _sort(keys: Array, places: Array, descending: Array) -> None:
+    for key in keys:
+        places[key] += ONE
+    above = INDEX(0)
+    for key in range(len(places) - 1, -1, -1):
+        places[key], above = above, INDEX(above + places[key])
+    for vertex in range(len(keys)):
+        descending[places[keys[vertex]]] = vertex
+        places[keys[vertex]] += ONE
 
 
 @kernel
@@ -94,7 +111,10 @@ def attract(
     Returns the stack's new size, and the work done.
     """
     work = 0
-    while done < size:
+    while done < size < len(stack):
+        if done + AHEAD < size:
+            prefetch(board.entry_start, stack[done + AHEAD])
+            prefetch(board.predecessor, board.entry_start[stack[done + AHEAD // 2]])
         size, steps = attract_to(board, player, mark, stack, stack[done], size)
         done, work = done + 1, work + steps
     return size, work

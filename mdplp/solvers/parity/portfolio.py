@@ -16,7 +16,7 @@ from mdplp.model.arena import NONE, Array, entries_of, lengths, stable_order, st
 from mdplp.solvers.parity.board import HELD, WON, Board, attract, new_board, twin, walk_of
 from mdplp.solvers.parity.improvement import improve_strategies
 from mdplp.solvers.parity.tangles import learn_tangles
-from mdplp.solvers.parity.zielonka import CURSOR, Stack, advance, new_stack, unwind, zielonka
+from mdplp.solvers.parity.zielonka import Stack, attempt, new_stack, zielonka
 from mdplp.solvers.watch import Watch
 
 ALGORITHMS = learn_tangles, improve_strategies, zielonka
@@ -24,15 +24,16 @@ ALGORITHMS = learn_tangles, improve_strategies, zielonka
 EFFORT, LEAST_BUDGET = 12, 20_000
 # Starting anew loses what the algorithms have learnt, so each race is this much longer.
 PATIENCE_GROWTH = 4
+# An algorithm that wins this much of a part in one turn goes on at once.
+SHARE_FOR_ANOTHER_TURN = 1 / 32
 
 
 def solve_board(board: Board, watch: Watch) -> int:
     """Give every vertex its winner, and the winners their moves. Returns the number of rounds."""
     watch.begin("Zielonka's algorithm")
     stack = new_stack(len(board.owner))
-    if advance(board, stack, board.descending, _budget(board), watch.pulse):
+    if attempt(board, stack, board.descending, _budget(board), watch.pulse):
         return 1
-    unwind(board, stack)
     # On this board, all is held but the part that is being solved.
     local = board._replace(state=np.full(len(board.owner), HELD, np.uint8))
     walk, scratch = walk_of(board), stack.vertices
@@ -62,16 +63,21 @@ def _budget(board: Board) -> int:
 def _race(board: Board, patience: int, watch: Watch) -> tuple[int, Board]:
     """The number of rounds, and the board of the algorithm that is done, or else furthest."""
     runners = [(own := twin(board), run(own, _budget(board), watch.pulse)) for run in ALGORITHMS]
-    rounds, most, best = 0, 0, board
-    while rounds < patience or not most:
+    size, won = len(board.owner), [0] * len(runners)
+    rounds, best = 0, board
+    while rounds < patience or best is board:
         rounds += 1
-        watch.begin(f"a hard part of {len(board.owner):,} vertices, round {rounds:,}")
-        for own, turns in runners:
-            state = next(turns, own.state)
-            if (won := np.count_nonzero(state >= WON)) > most:
-                most, best = int(won), own._replace(state=state.copy(), move=own.move.copy())
-            if won == len(state):
-                return rounds, best
+        watch.begin(f"a hard part of {size:,} vertices, round {rounds:,}")
+        for place, (own, turns) in enumerate(runners):
+            for state in turns:
+                gain = int(np.count_nonzero(state >= WON)) - won[place]
+                if won[place] + gain > max(won):
+                    best = own._replace(state=state.copy(), move=own.move.copy())
+                won[place] += gain
+                if won[place] == size:
+                    return rounds, best
+                if gain < SHARE_FOR_ANOTHER_TURN * size:
+                    break
     return rounds, best
 
 
@@ -99,15 +105,12 @@ def _solve_easy(board: Board, local: Board, parts: Components, stack: Stack, pul
     order, start = parts
     for component in range(len(start) - 1):
         part = order[start[component] : start[component + 1]]
-        budget = LEAST_BUDGET
+        budget = np.int64(LEAST_BUDGET)
         for vertex in part:
             if board.state[vertex] < WON:
                 local.state[vertex] = board.state[vertex]
                 budget += EFFORT * int(1 + board.edge_start[vertex + 1] - board.edge_start[vertex])
-        stack.depth[0] = stack.regions[0, CURSOR] = 0
-        is_solved = advance(local, stack, part, budget, pulse)
-        if not is_solved:
-            unwind(local, stack)
+        is_solved = attempt(local, stack, part, int(budget), pulse)
         _settle(board, local.state, part, stack.vertices)
         if not is_solved:
             return component

@@ -49,6 +49,16 @@ def zielonka(board: Board, budget: int, pulse: Array) -> Iterator[Array]:
 
 
 @kernel
+def attempt(board: Board, stack: Stack, descending: Array, budget: int, pulse: Array) -> bool:
+    """Solve the free vertices, which `descending` lists, or else leave the unsolved ones free."""
+    stack.depth[0] = stack.regions[0, CURSOR] = 0
+    is_solved = advance(board, stack, descending, budget, pulse)
+    if not is_solved:
+        unwind(board, stack)
+    return is_solved
+
+
+@kernel
 def advance(board: Board, memory: Stack, descending: Array, budget: int, pulse: Array) -> bool:
     """Go on solving the free vertices, which `descending` lists; returns whether that is done."""
     stack, heads, regions, _ = memory
@@ -57,6 +67,7 @@ def advance(board: Board, memory: Stack, descending: Array, budget: int, pulse: 
     total, cursor = size, int(regions[depth, CURSOR])
     for vertex in descending:
         total += int(state[vertex] < WON)
+    stack = stack[:total]
     while budget > 0 and not pulse[STOP]:
         player = -1
         budget += cursor
