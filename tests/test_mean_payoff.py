@@ -6,12 +6,13 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
-from brute_force import to_graph, true_values
+from brute_force import Goal, Move, to_graph, true_values
 from sure_games import sure_case
-from toys import assert_keeps_promise, floor_of, objective_of
+from toys import assert_keeps_promise, floor_of, objective_of, random_toy
 
 import mdplp
 from mdplp import MeanPayoff
+from mdplp.solvers import component_gains, gains
 
 REWARDS = {
     "ties": [0, 0, 1, -1],
@@ -94,3 +95,64 @@ def test_floats_stand_for_their_fractions():
         solution = mdplp.solve(loop, MeanPayoff(), tolerance=1e-15)
         assert solution.lower[0] <= mean <= solution.upper[0]
         assert mdplp.solve(loop, MeanPayoff(), exact=True).values[0] == mean
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Sends small MDPs down the path of large ones."""
+    for module in gains, component_gains:
+        monkeypatch.setattr(module, "TEXTBOOK_SIZE", 0)
+
+
+def assert_certified(game, objective, solution):
+    """The certificate passes, and proves the solution's bounds."""
+    certificate = solution.certificate
+    mdplp.verify(game, objective, certificate)
+    [lower], [upper] = certificate.lower, certificate.upper
+    for vertex, least, most in zip(game.vertices, lower.values, upper.values, strict=True):
+        assert solution.lower[vertex] <= Fraction(least) <= Fraction(most) <= solution.upper[vertex]
+
+
+def assert_solves_mdp(seed, rewards, weights, tolerance=1e-6):
+    rng = random.Random(seed)
+    toy, goal = random_toy(rng, [rng.choice(["max", "min"])], rewards, weights), Goal("mean")
+    if seed % 2:
+        for sink in "win", "lose":
+            toy[sink] = toy[sink]._replace(moves={None: Move({sink: Fraction(1)})})
+    game = mdplp.from_networkx(to_graph(toy))
+    solution = mdplp.solve(game, MeanPayoff(), tolerance=tolerance)
+    assert_keeps_promise(toy, goal, true_values(toy, goal), solution, tolerance)
+    assert_certified(game, MeanPayoff(), solution)
+
+
+MDP_CASES = {
+    "plain": ([0, 1, -1, "1/3", 2], [1, 1, 2]),
+    "one sign": ([0, 1, 10**6], [1, 2]),
+    "cancelling": ([10**9, -(10**9), 1], [1, 1]),
+    "stiff": ([0, 1, -2], [1, Fraction(1, 10**7), Fraction(1, 10**18)]),
+}
+
+
+@pytest.mark.parametrize("case", MDP_CASES)
+def test_the_path_of_large_mdps_against_brute_force(case, as_if_large, both_paths):
+    for seed in range(15):
+        assert_solves_mdp(seed, *MDP_CASES[case], tolerance=[1e-6, 1e-2, 1e-9][seed % 3])
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("back", [-1, 2])
+def test_many_end_components_against_the_linear_program(back, minimize, as_if_large, both_paths):
+    """Rooms in a row, each a periodic or random end component with ways out."""
+    rng, count, size, rows = random.Random(back), 12, 5, []
+    for room, place in np.ndindex(count, size):
+        steps = {"wander": [(room, (place + 1) % size), (room, (place + 1 + room % 2) % size)]}
+        if room < count - 1 and place % 2:
+            steps["leave"] = [(min(max(room + k, 0), count - 1), 0) for k in (1, back)]
+        for action, heads in steps.items():
+            paid = rng.randrange(-5, 9)
+            rows += [((room, place), action, head, 0.5, paid) for head in heads]
+    game, objective = mdplp.from_transitions(rows), MeanPayoff(minimize=minimize)
+    solution = mdplp.solve(game, objective)
+    program = mdplp.linear_program(game, objective).solve(exact=False)
+    assert dict(solution.values) == pytest.approx(dict(program.values), rel=1e-6, abs=1e-6)
+    assert_certified(game, objective, solution)

@@ -9,19 +9,20 @@ import numpy as np
 
 from mdplp import kernels
 from mdplp.certificate.document import Certificate, Claim, encoded
+from mdplp.errors import MdplpError
 from mdplp.graph.attractors import attract, new_search
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, lengths, reduce_rows, rows_of
 from mdplp.model.objectives import Discounted, MeanPayoff, RewardToReach
 from mdplp.model.question import Question
 from mdplp.model.rationals import rational
-from mdplp.solvers.deterministic import CycleProver
+from mdplp.solvers.deterministic import mean_prover
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.horizon import stages
 from mdplp.solvers.payoffs import equations_of, within_doubles
 from mdplp.solvers.proof import Side
 from mdplp.solvers.routes import Answer
 from mdplp.solvers.vectorised import Operator
-from mdplp.solvers.watch import Watch
+from mdplp.solvers.watch import Unfinished, Watch
 
 
 def certificate_of(question: Question, answer: Answer) -> Certificate:
@@ -54,13 +55,24 @@ def _scaled(question: Question) -> _Scaled:
 
 
 def _with_biases(question: Question, answer: Answer) -> Answer:
-    """Without chance, a solve keeps no biases. Each strategy's best reply has them."""
-    scaled = _scaled(question)
-    prover, first = CycleProver(scaled.equations, 0, Watch()), scaled.equations.first_choices()
+    """The quick solvers of a mean payoff keep no biases. Each strategy's best reply has them.
+
+    Its bounds are exact without chance, and else fit into the padding of the answer's.
+    """
+    scaled, tolerance = _scaled(question), 0.0
+    equations, first = scaled.equations, scaled.equations.first_choices()
+    if answer.values.dtype != object:
+        gaps = equations.gaps(answer.lower.values, answer.upper.values)
+        tolerance = float(gaps[~equations.given].min(initial=1)) / 2
+    prover = mean_prover(equations, tolerance, Watch())
     strategy = np.where(first == NONE, first, first + answer.offsets).astype(INDEX)
+    try:
+        sides = [prover.secured(player, strategy) for player in (MAX, MIN)]
+    except Unfinished as error:
+        raise MdplpError(f"the solution has no certificate, because {error}") from None
     lower, upper = (
-        Side(scaled.back(values), bias=scaled.back(bias))
-        for values, bias in (prover.secured(player, strategy) for player in (MAX, MIN))
+        side._replace(values=scaled.back(side.values), bias=scaled.back(np.asarray(side.bias)))
+        for side in sides
     )
     return answer._replace(lower=lower, upper=upper)
 

@@ -15,12 +15,11 @@ import numpy as np
 
 from mdplp.model.arena import NATURE, Array, lengths, rows_of
 from mdplp.model.numbers import EXACT_INTEGERS, over_common_denominator
-from mdplp.model.parity import choice_targets
+from mdplp.model.parity import chance_choice, choice_targets
 from mdplp.model.rationals import ratios
 from mdplp.solvers.cycles import SUM_LIMIT, Graph, Play, biases_of, means_of, optimal_play
-from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations
-from mdplp.solvers.gains import best_gain
+from mdplp.solvers.gains import GainProver
 from mdplp.solvers.proof import Proved, Side, between
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.vectorised import Operator
@@ -39,11 +38,14 @@ class Weights(NamedTuple):
         return numerators * self.unit.numerator, denominators * self.unit.denominator
 
 
-class CycleProver(Duel):
-    """Solves equations without chance by itself, and leaves a named method's proposal to `Duel`."""
+def mean_prover(equations: Equations, tolerance: float, watch: Watch) -> GainProver:
+    """The prover that suits a mean payoff's equations."""
+    has_chance = chance_choice(equations.system.arena) is not None
+    return (GainProver if has_chance else CycleProver)(equations, tolerance, watch)
 
-    def __init__(self, equations: Equations, tolerance: float, watch: Watch) -> None:
-        super().__init__(equations, best_gain, tolerance, watch)
+
+class CycleProver(GainProver):
+    """Solves equations without chance by itself, and leaves a named method's proposal to `Duel`."""
 
     def prove(self, proposal: Estimate | None = None) -> Proved:
         """The nearest doubles to the values, unless the rewards had to be rounded."""
@@ -68,12 +70,12 @@ class CycleProver(Duel):
         values, play, _ = self._exactly(self.equations.system.owner, self._greedy_strategy())
         return Proved(Side(values), values, Side(values), play.move)
 
-    def secured(self, player: int, strategy: Array) -> tuple[Array, Array]:
+    def secured(self, player: int, strategy: Array) -> Side:
         """The exact means that this player's strategy secures, with the biases that prove it."""
         owner = self.equations.system.owner
         replying = np.where(owner == player, NATURE, owner)
         values, play, weights = self._exactly(replying, strategy.copy())
-        return values, ratios(*weights.in_rewards(*biases_of(play)))
+        return Side(values, bias=ratios(*weights.in_rewards(*biases_of(play))))
 
     def _greedy_strategy(self) -> Array:
         equations = self.equations

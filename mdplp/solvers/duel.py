@@ -83,6 +83,12 @@ class Duel:
                 strategy = self.qualitative.strategy
         return self._solve(strategy, 0)
 
+    def secured(self, player: int, strategy: Array) -> Side:
+        """The bound that this player's strategy secures, with the evidence for it."""
+        reply = self._reply(player, strategy, self.tolerance)
+        assert reply is not None
+        return reply.upper
+
     def _solve(self, proposal: Array | None, tolerance: float) -> Proved:
         replies: dict[tuple[int, bytes], Reply | None] = {}
 

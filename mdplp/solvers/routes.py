@@ -11,14 +11,13 @@ import numpy as np
 
 from mdplp.model.arena import NONE, Array
 from mdplp.model.objectives import MeanPayoff, RewardToReach, TotalReward
-from mdplp.model.parity import chance_choice
 from mdplp.model.question import Question
 from mdplp.model.rationals import rational
 from mdplp.solvers import mean_methods
-from mdplp.solvers.deterministic import CycleProver
+from mdplp.solvers.deterministic import mean_prover
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations, renumbered
-from mdplp.solvers.gains import best_gain, common_signs
+from mdplp.solvers.gains import common_signs
 from mdplp.solvers.horizon import Plan, plan_of
 from mdplp.solvers.idling import IdlingReply, with_idling
 from mdplp.solvers.methods import METHODS, Method, Options, Stats, check_method, run_method
@@ -125,9 +124,7 @@ class Route:
         question, equations, watch = self.question, self.equations, self._watch
         tolerance = self._options.tolerance
         if isinstance(question.objective, MeanPayoff):
-            if chance_choice(equations.system.arena) is None:
-                return CycleProver(equations, tolerance, watch), MEAN_METHODS
-            return Duel(equations, best_gain, tolerance, watch), MEAN_METHODS
+            return mean_prover(equations, tolerance, watch), MEAN_METHODS
         if isinstance(question.objective, RewardToReach):
             total = reward_to_reach(equations, question.target)
         elif isinstance(question.objective, TotalReward):

@@ -1,0 +1,241 @@
+"""The best gain of each maximal end component.
+
+For any bias h it lies between the least and the largest entry of T h - h. Relative value iteration
+finds h where a component mixes fast. The others go to the component driver, as discounted problems,
+and what is too stiff for that to rationals.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mdplp.graph.end_components import EndComponents
+from mdplp.kernels import inline, kernel
+from mdplp.model.arena import (
+    INDEX,
+    MAX,
+    NONE,
+    Array,
+    entries_of,
+    lengths,
+    run_starts,
+    stable_order,
+    starts,
+)
+from mdplp.solvers.bellman import System, advantage, relative_error
+from mdplp.solvers.blocks import FINEST_RATE, Rules, damping_of, settle
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.extracts import part_of
+from mdplp.solvers.ladder import ELIMINATION_BUDGET, rounded_towards
+from mdplp.solvers.multichain import multichain_policy_iteration
+from mdplp.solvers.proof import TEXTBOOK_SIZE
+from mdplp.solvers.sweeps import LOWER, UNDAMPED, UPPER, Estimate
+from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
+
+# A higher discount magnifies the error of the guess, which a second round at it takes out again.
+STOPS = 1e-3, 1e-6, 1e-9, 1e-9, 1e-12, 1e-12, 1e-15, 1e-15
+# The share of each backup that is made. Below 1, periodic components converge too.
+STEP = 0.9
+# Iteration goes on while its last few rounds forecast that it ends within this many more.
+ROUNDS_AHEAD, ROUNDS_BETWEEN_FORECASTS = 120, 4
+# A round has up to this many sweeps of the strategy alone.
+STRATEGY_SWEEPS = 4
+
+
+class Gains:
+    """Bounds on the gains of one player, Max. The arrays by vertex follow the `members`.
+
+    Component k has the members from `start[k]` up to `start[k + 1]`. No strategy beats its `most`,
+    as the `bias` proves, and the `staying` strategy earns at least its `least`. Where rationals
+    were needed, these arrays hold them.
+    """
+
+    def __init__(self, equations: Equations, components: EndComponents, watch: Watch) -> None:
+        members = np.flatnonzero(components.leader != NONE)
+        self.members = members[stable_order(components.leader[members])]
+        self.start = (
+            run_starts(components.leader[self.members]) if len(members) else np.zeros(1, int)
+        )
+        self.least: Array = np.full(len(self.start) - 1, -np.inf)
+        self.most: Array = -self.least
+        self.bias: Array = np.zeros(len(members))
+        self._guess = np.zeros_like(self.most)
+        self._is_textbook, self._watch = len(equations.system.successor) <= TEXTBOOK_SIZE, watch
+        self._strategy = self._origin = np.zeros(0, INDEX)
+        if len(members):
+            self._inner, self._origin = part_of(equations, self.members, components.inside)
+            self._strategy = self._inner.first_choices()
+
+    @property
+    def staying(self) -> Array:
+        """Each member's choice, as the equations number it."""
+        return self._origin[self._strategy]
+
+    def by_vertex(self, by_member: Array, size: int, elsewhere: int = 0) -> Array:
+        """An array for all the equations' vertices."""
+        result = np.full(size, elsewhere, by_member.dtype)
+        result[self.members] = by_member
+        return result
+
+    def in_doubles(self) -> tuple[Array, Array]:
+        """`least` and `most`, rounded outwards if they are rationals."""
+        if self.most.dtype != object:
+            return self.least, self.most
+        least, most = (
+            np.array([rounded_towards(side, gain) for gain in gains])
+            for side, gains in ((LOWER, self.least), (UPPER, self.most))
+        )
+        return least, most
+
+    def narrow(self, tolerance: float) -> None:
+        """Bring the bounds within the tolerance."""
+        if not len(self.members):
+            return
+        aim, inner = min(tolerance, 1e-12) if self._is_textbook else tolerance, self._inner
+        self._watch.begin("finding the gain of each end component", len(self.members))
+        estimate, changes = Estimate(self.bias, self._strategy), np.empty_like(self.bias)
+        if not self._is_textbook:
+            goal = _Goal(aim, inner.floor, self._watch.pulse)
+            _iterate(inner.system, self.start, goal, estimate, changes)
+            _gain_ranges(inner.system, self.start, estimate, self.least, self.most)
+        for stop in STOPS:
+            if not (is_open := self._wider_than(aim)).any():
+                return
+            self._settle(is_open, stop, aim * self._scales()[is_open].min())
+        self.solve_exactly(self._wider_than(tolerance))
+
+    def _scales(self) -> Array:
+        """Gains of one sign cannot cancel in a value, so a relative error will do for them."""
+        floor = self._inner.floor
+        has_one_sign = self.least.min() > -floor / 4 or self.most.max() < floor / 4
+        sizes = np.maximum(self.least, -self.most) if has_one_sign else np.zeros_like(self.most)
+        return np.maximum(sizes, floor)
+
+    def _wider_than(self, tolerance: float) -> Array:
+        return ~(self.most - self.least <= tolerance * self._scales())
+
+    def _part(self, chosen: Array) -> tuple[Equations, Array, Array, Array]:
+        """The chosen components, their members' places, their choices' and their strategy."""
+        inner, places = self._inner, entries_of(self.start, np.flatnonzero(chosen))
+        part, origin = part_of(inner, places, np.ones(len(inner.system.reward), bool))
+        offsets = self._strategy[places] - inner.system.choice_start[places]
+        return part, places, origin, part.first_choices() + offsets
+
+    def _settle(self, chosen: Array, stop: float, error: float) -> None:
+        """The bias is the discounted value of the rewards minus a guess of the gain.
+
+        Each round improves the guess and raises the discount, so the bias stays small enough for
+        doubles.
+        """
+        self._watch.begin("finding the gain of each end component", len(self.members))
+        part, places, origin, strategy = self._part(chosen)
+        system, sizes = part.system, lengths(self.start)[chosen]
+        blocks = starts(sizes).astype(np.int64)
+        guess = self._guess[chosen]
+        centred = system.reward - np.repeat(guess, lengths(system.choice_start[blocks]))
+        shifted = replace(part, system=system._replace(reward=centred, reward_size=centred))
+        shifted = shifted.discounted(1 - Fraction(stop))
+        damping = damping_of(shifted, UNDAMPED, 2 * FINEST_RATE)
+        # The discount itself blurs the gain by about `stop` times the spread of the rewards.
+        blur = max(error, stop * np.abs(centred).max(initial=0))
+        damping = damping._replace(floor=blur / 8 / damping.rate)
+        x = self.bias[places]
+        estimate = Estimate(x, strategy)
+        settle(shifted.system, blocks, damping, Rules(MAX), estimate, self._watch)
+        # Sums are least rounded where they are near 0, which matters most where the play stays.
+        offset = np.maximum.reduceat(x, blocks[:-1])
+        self._guess[chosen] = guess + stop * offset
+        x -= np.repeat(offset, sizes)
+        least, most = np.empty((2, len(sizes)))
+        _gain_ranges(system, blocks, estimate, least, most)
+        self.least[chosen], self.most[chosen] = least, most
+        self.bias[places], self._strategy[places] = x, origin[strategy]
+
+    def solve_exactly(self, chosen: Array) -> None:
+        """Find the gains of the components that a boolean array marks in rationals."""
+        if not chosen.any():
+            return
+        part, places, origin, strategy = self._part(chosen)
+        self._watch.begin(f"solving {len(places):,} stiff vertices exactly")
+        budget = ELIMINATION_BUDGET
+        [best] = deque(multichain_policy_iteration(part, strategy, True, self._watch, budget), 1)
+        self.least, self.most, self.bias = (
+            array.astype(object) for array in (self.least, self.most, self.bias)
+        )
+        self.least[chosen] = self.most[chosen] = best.gain[starts(lengths(self.start)[chosen])[:-1]]
+        self.bias[places], self._strategy[places] = best.bias, origin[best.strategy]
+
+
+class _Goal(NamedTuple):
+    tolerance: float
+    floor: float
+    pulse: Array
+
+
+@kernel
+def _iterate(system: System, start: Array, goal: _Goal, estimate: Estimate, changes: Array) -> None:
+    """Modified policy iteration on one component after another, for as long as it is quick."""
+    x, strategy = estimate
+    for component in range(len(start) - 1):
+        first, last = INDEX(start[component]), INDEX(start[component + 1])
+        choices = int(system.choice_start[last] - system.choice_start[first])
+        sweeps, earlier, rounds = min(choices // (last - first) - 1, STRATEGY_SWEEPS), np.inf, 0
+        while not goal.pulse[STOP]:
+            least, most = np.inf, -np.inf
+            for vertex in range(first, last):
+                best, chosen = -np.inf, strategy[vertex]
+                for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
+                    worth = _worth(system, x, choice)
+                    chosen = INDEX(choice) if worth > best else chosen
+                    best = worth if worth > best else best
+                strategy[vertex], changes[vertex] = chosen, best - x[vertex]
+                least, most = min(least, changes[vertex]), max(most, changes[vertex])
+            goal.pulse[SWEEPS] += last - first
+            span, wanted = most - least, 0.9 * goal.tolerance * max(goal.floor, least, -most)
+            if not span > wanted:
+                break
+            if rounds % ROUNDS_BETWEEN_FORECASTS == 0:
+                if span * (span / earlier) ** (ROUNDS_AHEAD / ROUNDS_BETWEEN_FORECASTS) > wanted:
+                    break
+                earlier = span
+            rounds += 1
+            for sweep in range(1 + sweeps):
+                for vertex in range(first, last if sweep else first):
+                    changes[vertex] = _worth(system, x, strategy[vertex]) - x[vertex]
+                common = changes[first]
+                for vertex in range(first, last):
+                    x[vertex] += STEP * (changes[vertex] - common)
+        goal.pulse[DONE] = last
+
+
+@inline
+def _worth(system: System, x: Array, choice: int) -> float:
+    total, branch = system.reward[choice], system.branch_start[choice]
+    while branch < system.branch_start[choice + 1]:
+        total += system.probability[branch] * x[system.successor[branch]]
+        branch = INDEX(branch + 1)
+    return total
+
+
+@kernel
+def _gain_ranges(
+    system: System, start: Array, estimate: Estimate, least: Array, most: Array
+) -> None:
+    """For each component, the least that the strategy gains and the most that any does."""
+    for component in range(len(start) - 1):
+        low, high = np.inf, -np.inf
+        for vertex in range(INDEX(start[component]), INDEX(start[component + 1])):
+            for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
+                total, size = advantage(system, estimate.x, vertex, choice)
+                slack = relative_error(system, choice) * size + system.underflow
+                if not slack < np.inf:
+                    total, slack = 0.0, np.inf
+                high = max(high, total + slack)
+                if choice == estimate.strategy[vertex]:
+                    low = min(low, total - slack)
+        least[component], most[component] = low, high
