@@ -46,21 +46,22 @@ class BellmanRows(NamedTuple):
     """`matrix @ x` against `rhs`: a row for each of `choices`, a column for each of `vertices`.
 
     LP solvers drop small coefficients and have absolute tolerances, so each row is divided by its
-    diagonal, `mass`, and the values are counted in multiples of `unit`.
+    diagonal, `mass`, which is in `own_column`, and the values are counted in multiples of `unit`.
     """
 
     minimiser: bool
     vertices: Array
     choices: Array
-    sole: Array
+    own_column: Array
     matrix: Any
     rhs: Array
     mass: Array
     unit: float
 
     def primal(self) -> Program:
-        """The program over values. A vertex's `sole` choice gives an equality."""
-        unbounded = np.where(self.sole, self.rhs, -np.inf if self.minimiser else np.inf)
+        """The program over values. A vertex's sole choice gives an equality."""
+        sole = np.bincount(self.own_column)[self.own_column] == 1
+        unbounded = np.where(sole, self.rhs, -np.inf if self.minimiser else np.inf)
         bounds = (unbounded, self.rhs) if self.minimiser else (self.rhs, unbounded)
         return Program(self.minimiser, np.ones(len(self.vertices)), self.matrix, *bounds, -np.inf)
 
@@ -127,7 +128,7 @@ def bellman_rows(equations: Equations, unknown: Array, allowed: Array, player: i
         player == MIN,
         np.flatnonzero(unknown),
         choices,
-        np.bincount(own_column)[own_column] == 1,
+        own_column,
         matrix.tocsr(),
         rhs / unit,
         mass[useful],

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.model.arena import Array
 from mdplp.solvers.linear_programs import Optimum, Program
 from mdplp.solvers.watch import Unfinished, Watch
 
@@ -25,14 +26,23 @@ class Unbounded(Unfinished):
     """The program's objective has no limit."""
 
 
-def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
-    """Solve with the PuLP solver, or the one of that name, or with HiGHS if it is None."""
+def optimise(
+    program: Program,
+    lp_solver: Any,
+    watch: Watch,
+    options: Mapping[str, Any] | None = None,
+    basic: Array | None = None,
+) -> Optimum:
+    """Solve with the PuLP solver, or the one of that name, or with HiGHS if it is None.
+
+    HiGHS takes further `options`, and for a program of equalities the first `basic` columns.
+    """
     watch.raise_if_stopped()
     watch.lp_size = len(program.row_lower), len(program.cost)
     if not len(program.cost):
         return Optimum(np.empty(0), np.empty(0), 0)
     if lp_solver is None:
-        return _with_highs(program, watch)
+        return _with_highs(program, watch, options or {}, basic)
     solver = _pulp_solver(lp_solver)
     if watch.seconds_left < (solver.timeLimit or np.inf):
         solver = copy(solver)
@@ -40,7 +50,9 @@ def optimise(program: Program, lp_solver: Any, watch: Watch) -> Optimum:
     return _with_pulp(program, solver)
 
 
-def _with_highs(program: Program, watch: Watch) -> Optimum:
+def _with_highs(
+    program: Program, watch: Watch, options: Mapping[str, Any], basic: Array | None
+) -> Optimum:
     import highspy
 
     def interrupt(event: Any) -> None:
@@ -54,6 +66,7 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
         ("small_matrix_value", 1e-12),
         ("primal_feasibility_tolerance", 1e-9),
         ("dual_feasibility_tolerance", 1e-9),
+        *options.items(),
     ):
         highs.setOptionValue(option, value)
     highs.cbSimplexInterrupt.subscribe(interrupt)
@@ -67,8 +80,13 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
         program.row_lower, program.row_upper, matrix.indptr, matrix.indices, matrix.data,
         np.zeros(columns, np.int32),
     )  # fmt: skip
+    if basic is not None and basic.sum() == rows:
+        basis, kinds = highspy.HighsBasis(), highspy.HighsBasisStatus
+        basis.col_status = np.array([kinds.kLower, kinds.kBasic], object)[basic * 1].tolist()
+        basis.row_status = [kinds.kLower] * rows
+        highs.setBasis(basis)
     highs.run()
-    if highs.getModelStatus().name in ("kSolveError", "kUnknown", "kNotset"):
+    if not options and highs.getModelStatus().name in ("kSolveError", "kUnknown", "kNotset"):
         # On long chains the simplex method can meet singular bases. Crossover ends at a basis too.
         highs.clearSolver()
         highs.setOptionValue("solver", "ipm")
@@ -78,7 +96,8 @@ def _with_highs(program: Program, watch: Watch) -> Optimum:
     if status != highspy.HighsModelStatus.kOptimal:
         failure = {"kInfeasible": Infeasible, "kUnbounded": Unbounded}.get(status.name, Unfinished)
         raise failure(f"HiGHS ended with '{highs.modelStatusToString(status)}', {ADVICE}")
-    solution, pivots = highs.getSolution(), highs.getInfo().simplex_iteration_count
+    solution, info = highs.getSolution(), highs.getInfo()
+    pivots = info.simplex_iteration_count + info.crossover_iteration_count
     return Optimum(np.array(solution.col_value), np.array(solution.row_dual), pivots)
 
 
