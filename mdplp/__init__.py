@@ -8,6 +8,7 @@ from mdplp.io.environments import from_gymnasium
 from mdplp.io.exploration import explore
 from mdplp.io.files import read, write
 from mdplp.io.graphs import from_networkx
+from mdplp.io.matrix_games import from_matrix_games
 from mdplp.io.pairs import from_state_action_pairs
 from mdplp.io.rewriting import NotWritten
 from mdplp.io.transitions import from_transitions
@@ -47,6 +48,7 @@ __all__ = [
     "explore",
     "from_arrays",
     "from_gymnasium",
+    "from_matrix_games",
     "from_networkx",
     "from_state_action_pairs",
     "from_transitions",

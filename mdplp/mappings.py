@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from mdplp.errors import UnknownName
 from mdplp.model.arena import NATURE, Array, lengths
+from mdplp.model.mixtures import COLUMNS, ROWS, layout_of
 from mdplp.model.names import Names
 from mdplp.model.rationals import as_fraction
 from mdplp.model.tables import Tables
@@ -96,6 +98,40 @@ class Strategy(_AtPlayers[Hashable]):
         return self.tables.moves(vertex)[self.offsets[vertex]]
 
 
+class MixedStrategy(_AtPlayers[tuple[Any, Any]]):
+    """With simultaneous moves, a pair of probability vectors: for the rows, and for the columns.
+
+    `rows` and `columns` are one player's part, with None in place of the other's vector.
+    """
+
+    def __init__(
+        self, tables: Tables, chances: Array, layout: Array, sides: tuple[int, ...] = (0, 1)
+    ) -> None:
+        super().__init__(tables)
+        self.chances, self._layout, self._sides = chances, layout, sides
+
+    def __getitem__(self, name: Hashable) -> tuple[Any, Any]:
+        first, middle, last = self._layout[2 * self._position(name) :][:3]
+        pair = self.chances[first:middle], self.chances[middle:last]
+        rows, columns = (pair[side].copy() if side in self._sides else None for side in (0, 1))
+        return rows, columns
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping) or self.keys() != other.keys():
+            return False
+        return all(all(map(np.array_equal, pair, other[name])) for name, pair in self.items())
+
+    @property
+    def rows(self) -> MixedStrategy:
+        """The row player's strategy alone."""
+        return MixedStrategy(self.tables, self.chances, self._layout, (ROWS,))
+
+    @property
+    def columns(self) -> MixedStrategy:
+        """The column player's strategy alone."""
+        return MixedStrategy(self.tables, self.chances, self._layout, (COLUMNS,))
+
+
 class ByMove(_AtPlayers[dict[Hashable, Any]]):
     """For each vertex, a number for each of its moves."""
 
@@ -109,7 +145,7 @@ class ByMove(_AtPlayers[dict[Hashable, Any]]):
 
 
 class Strategies(Sequence[Strategy]):
-    """With a horizon, the strategy for each step, from 0."""
+    """With a horizon, the strategy for each step, from 0. Mixed ones have chances as `offsets`."""
 
     def __init__(self, tables: Tables, offsets: Array) -> None:
         self.tables, self.offsets = tables, offsets
@@ -119,7 +155,13 @@ class Strategies(Sequence[Strategy]):
             return Strategies(self.tables, self.offsets[step])
         if not isinstance(step, int | np.integer):
             raise UnknownName(f"with a horizon the step comes first: strategy[0][{step!r}]")
+        if self.tables.columns is not None:
+            return MixedStrategy(self.tables, self.offsets[step], self._layout)
         return Strategy(self.tables, self.offsets[step])
+
+    @cached_property
+    def _layout(self) -> Array:
+        return layout_of(self.tables)
 
     def __len__(self) -> int:
         return len(self.offsets)

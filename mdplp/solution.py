@@ -157,6 +157,9 @@ class Solution:
             result.append(as_fraction(q) if self._is_exact else double(as_fraction(q)))
         return result
 
+    def _move_text(self, vertex: Hashable, move: Any) -> str:
+        return plain(move)
+
     def __repr__(self) -> str:
         """A table with a row for each vertex, cut short for a large model."""
         game, horizon = self.game, self._question.horizon
@@ -169,7 +172,7 @@ class Solution:
                 plain(name),
                 number(self.values[name]),
                 _error_bound(self.lower[name], self.values[name], self.upper[name]),
-                plain(moves[name]) if name in moves else "",
+                self._move_text(name, moves[name]) if name in moves else "",
             ]
             for name in names
         ]

@@ -10,6 +10,7 @@ from mdplp import kernels
 from mdplp.errors import ModelError, NotConverged
 from mdplp.io.graphs import as_game
 from mdplp.mappings import Values
+from mdplp.mixed_solution import MixedSolution
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective, Parity
 from mdplp.model.question import Question, question_of
@@ -18,6 +19,7 @@ from mdplp.solvers.equations import Equations
 from mdplp.solvers.methods import Options, check_options
 from mdplp.solvers.parity.route import ParityRoute
 from mdplp.solvers.routes import Answer, Route
+from mdplp.solvers.simultaneous.route import MixedRoute
 from mdplp.solvers.watch import Unfinished, Watch
 from mdplp.text import progress_is_visible
 
@@ -55,7 +57,7 @@ def solve(
     >>> solution.value, solution.strategy["s"]
     (0.25, 'coin')
     """
-    question = question_of(as_game(game), objective)
+    question = question_of(as_game(game), objective, simultaneous=True)
     options = Options(method, bool(exact), tolerance, inner, lp_solver)
     return solve_question(question, options, time_limit, progress)
 
@@ -72,12 +74,13 @@ def solve_question(
     check_options(options)
     watch = Watch()
     options = options._replace(tolerance=float(options.tolerance))
-    is_parity = isinstance(question.objective, Parity)
-    route = (
-        ParityRoute(question, options, watch)
-        if is_parity
-        else Route(question, options, watch, by_step)
-    )
+    route: Route | ParityRoute | MixedRoute
+    if question.game.is_simultaneous:
+        route = MixedRoute(question, options, watch)
+    elif isinstance(question.objective, Parity):
+        route = ParityRoute(question, options, watch)
+    else:
+        route = Route(question, options, watch, by_step)
     # A whole solve takes about as long as fifty steps of backward induction.
     work = len(question.game.probability) * max(1, int(question.horizon or 0) // 50)
 
@@ -94,6 +97,8 @@ def solve_question(
     except Unfinished as error:
         bounds = (Values(question.game.tables.names, bound) for bound in route.best_bounds())
         raise NotConverged(str(error), *bounds) from None
+    if isinstance(route, MixedRoute):
+        return MixedSolution(question, answer, route.guarantees)
     return Solution(question, answer)
 
 

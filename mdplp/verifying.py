@@ -31,4 +31,4 @@ def verify(
         certificate = Certificate.load(certificate)
     if not isinstance(certificate, Certificate):
         raise InvalidCertificate("expected solution.certificate, or the path of a saved one")
-    check(question_of(as_game(game), objective), certificate)
+    check(question_of(as_game(game), objective, simultaneous=True), certificate)

@@ -15,6 +15,9 @@ inequality for ever and never earn x:
 A claim of infinity needs each allowed choice to have an infinite successor in a lower layer, or
 only infinite successors in its own. For `TotalReward`, one that stays pays something, or pays
 nothing and has a successor of smaller rank. `Parity` has conditions of its own, in `parity.py`.
+
+With simultaneous moves, the allowed choices are the opponent's moves, each played against the
+claim's mixture.
 """
 
 from __future__ import annotations
@@ -28,6 +31,7 @@ from mdplp.certificate.document import Certificate, Claim, decoded
 from mdplp.certificate.parity import check_parity
 from mdplp.errors import InvalidCertificate
 from mdplp.model.arena import MAX, MIN
+from mdplp.model.mixtures import COLUMNS, ROWS, SIDE_NAMES
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import Discounted, MeanPayoff, Parity, Reach, RewardToReach, TotalReward
 from mdplp.model.question import Question
@@ -83,13 +87,18 @@ class _Checker:
         self.moves, self.rank, self.layer = (
             entries or [0] * size for entries in (claim.moves, claim.rank, claim.layer)
         )
+        self.mixtures = claim.mixtures or [[]] * size
         self.next = self.x if later is None else later.x
         self.discount = rational(question.discount)
+        self.side = ROWS if (sign > 0) != question.objective.minimize else COLUMNS
 
     def fail(self, vertex: int, condition: str, move: int | None = None) -> NoReturn:
         tables = self.question.game.tables
         where = tables.describe_vertex(vertex)
-        if move is not None:
+        if move is not None and tables.columns is not None:
+            replies = 1 - self.side
+            where += f", against the {SIDE_NAMES[replies]} {tables.sides(vertex)[replies][move]!r}"
+        elif move is not None:
             where = tables.describe_choice(int(tables.arena.choice_start[vertex]) + move)
         step = "" if self.question.horizon is None else f" in step {self.step}"
         side = "lower" if self.sign > 0 else "upper"
@@ -106,7 +115,10 @@ class _Checker:
                 self.fail(vertex, "the play stops here, and the bound is beyond what it pays")
             return
         allowed: Any = range(len(choices))
-        if question.owner[vertex] == (MAX if self.sign > 0 else MIN):
+        if (columns := question.game.tables.columns) is not None:
+            choices = self.replies(vertex, choices, int(columns[vertex]))
+            allowed = range(len(choices))
+        elif question.owner[vertex] == (MAX if self.sign > 0 else MIN):
             if self.moves[vertex] not in allowed:
                 self.fail(vertex, f"there is no move number {self.moves[vertex]}")
             allowed = [self.moves[vertex]]
@@ -117,6 +129,26 @@ class _Checker:
             judge = self.infinite_flaw if x == math.inf else self.finite_flaw
             if flaw := judge(vertex, self.sign * reward, branches):
                 self.fail(vertex, flaw, move)
+
+    def replies(self, vertex: int, cells: list[Any], columns: int) -> list[Any]:
+        """For each of the opponent's moves, the reward and branches under the claim's mixture."""
+        rows = [cells[first : first + columns] for first in range(0, len(cells), columns)]
+        lines: list[Any] = list(zip(*rows, strict=True)) if self.side == ROWS else rows
+        stated = self.mixtures[vertex]
+        if not isinstance(stated, list) or len(stated) != len(lines[0]):
+            self.fail(vertex, f"the mixture needs a weight for each {SIDE_NAMES[self.side]}")
+        weights = [decoded(entry) for entry in stated]
+        if any(isinstance(weight, float) or weight < 0 for weight in weights) or not any(weights):
+            self.fail(vertex, "the mixture's weights must be finite, not negative and not all 0")
+        total = sum(weights)
+        played = [(move, weight / total) for move, weight in enumerate(weights) if weight]
+        return [
+            (
+                sum(share * line[move][0] for move, share in played),
+                [(to, share * p) for move, share in played for to, p in line[move][1]],
+            )
+            for line in lines
+        ]
 
     def final_payment(self, vertex: int, is_over: bool) -> Any:
         question, paid = self.question, self.question.reward.vertex

@@ -25,7 +25,8 @@ class Claim:
 
     A number is a double, which counts by its binary value, or a string: "2/3", "inf" or "-inf".
     `moves` has the place of the move among the vertex's choices, for the player who secures the
-    bound. Lists that the objective does not need are empty.
+    bound; with simultaneous moves, `mixtures` has that player's weights for them.
+    Lists that the objective does not need are empty.
     """
 
     values: list[float | str]
@@ -33,6 +34,7 @@ class Claim:
     rank: list[int] = field(default_factory=list)
     layer: list[int] = field(default_factory=list)
     bias: list[float | str] = field(default_factory=list)
+    mixtures: list[list[float | str]] = field(default_factory=list)
 
 
 @dataclass(repr=False)

@@ -10,6 +10,7 @@ import mdplp
 from mdplp.cli.options import Problem, option, with_options_of
 from mdplp.errors import ModelError
 from mdplp.model.game import Game
+from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.names import listing, suggestion
 from mdplp.views.lp_layout import Sheet
 
@@ -63,6 +64,7 @@ def by_text(word: str, names: Iterable[Hashable], kind: str) -> Hashable:
 
 def with_moves(game: Game, pairs: list[str] | None) -> Game:
     """The game with each VERTEX=MOVE fixed. Either name may have an equals sign of its own."""
+    refuse_simultaneous(game.tables, "a linear program")
     if not pairs:
         return game
     texts, strategy = set(map(str, game.vertices)), {}

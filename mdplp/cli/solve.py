@@ -13,6 +13,7 @@ import numpy as np
 
 import mdplp
 from mdplp.cli.options import Problem, option, with_options_of
+from mdplp.mappings import MixedStrategy
 from mdplp.parity_solutions import check_is_parity
 from mdplp.solution import Solution
 from mdplp.solvers.methods import METHODS
@@ -63,6 +64,12 @@ def _as_object(solution: Solution) -> dict[str, Any]:
     names = [str(name) for name in solution.game.vertices]
     columns = {"values": solution.values, "lower": solution.lower, "upper": solution.upper}
     strategy = solution.strategy
+    game, named = solution.game, {}
+    if game.is_simultaneous:
+        sides = {str(vertex): game.moves(vertex) for vertex in game.vertices}
+        named["moves"] = {
+            v: [list(map(_move, s)) for s in two] for v, two in sides.items() if two[0]
+        }
     return {
         "value": None if solution.game.start is None else _json_number(solution.value),
         **{
@@ -72,15 +79,19 @@ def _as_object(solution: Solution) -> dict[str, Any]:
         "strategy": _moves(strategy)
         if isinstance(strategy, Mapping)
         else list(map(_moves, strategy)),
+        **named,
         "stats": asdict(solution.stats),
     }
 
 
 def _moves(strategy: Mapping[Any, Any]) -> dict[str, Any]:
-    return {
-        str(vertex): move if isinstance(move, str | int) else str(move)
-        for vertex, move in strategy.items()
-    }
+    if isinstance(strategy, MixedStrategy):
+        return {str(v): [side.tolist() for side in pair] for v, pair in strategy.items()}
+    return {str(vertex): _move(move) for vertex, move in strategy.items()}
+
+
+def _move(move: Any) -> str | int:
+    return move if isinstance(move, str | int) else str(move)
 
 
 def _json_number(value: Any) -> float | str:

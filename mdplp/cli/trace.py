@@ -15,7 +15,7 @@ from mdplp.views.tracing import TRACED
 @with_options_of(Problem)
 def trace(
     problem: Problem,
-    method: Annotated[str, option(f"One of {', '.join(TRACED)}.", "NAME")] = TRACED[0],
+    method: Annotated[str, option(f"One of {', '.join(TRACED)}, newton.", "NAME")] = TRACED[0],
     steps: Annotated[int | None, option("Stop after this many steps.", "K")] = None,
     threshold: Annotated[str | None, option("Stop once no value moves by this.", "E")] = None,
     initial: Annotated[
@@ -38,7 +38,7 @@ def trace(
         threshold=threshold,
         initial=dict(_setting(game, text, method) for text in initial) if initial else None,
         in_place=in_place,
-        order=[_vertex(game, word) for word in order] if order else None,
+        order=[_named(game.vertices, word) for word in order] if order else None,
         exact=exact,
     )
     print(result.to_latex() if latex else result)
@@ -46,14 +46,17 @@ def trace(
         result.write(output)
 
 
-def _vertex(game: Game, word: str) -> Any:
-    return next((name for name in game.vertices if str(name) == word), word)
+def _named(names: Any, word: str) -> Any:
+    return next((name for name in names if str(name) == word), word)
 
 
 def _setting(game: Game, text: str, method: str) -> tuple[Any, Any]:
     word, equals, entry = text.rpartition("=")
     if not equals:
         raise ModelError(f"write --initial VERTEX=VALUE or VERTEX=MOVE, not {text!r}")
-    vertex = _vertex(game, word)
-    moves = [] if method == TRACED[0] else game.tables.moves(game.tables.names.position(vertex))
-    return vertex, next((move for move in moves if str(move) == entry), entry)
+    vertex = _named(game.vertices, word)
+    if game.is_simultaneous and method == "hoffman-karp":
+        pair = zip(game.moves(vertex), entry.partition(",")[::2], strict=True)
+        return vertex, tuple(_named(moves, word) if word else None for moves, word in pair)
+    moves = [] if method in (TRACED[0], "newton") else game.moves(vertex)
+    return vertex, _named(moves, entry)

@@ -27,10 +27,12 @@ from mdplp.gallery.grids import (
     slippery_grid,
 )
 from mdplp.gallery.scalable import random_game, random_mdp, warehouse
+from mdplp.gallery.simultaneous import big_match, irrational_game, soccer, van_der_wal
 from mdplp.gallery.slow import corridor, guarded_corridor, haddad_monmege
 
 __all__ = [
     "MODELS",
+    "big_match",
     "corridor",
     "craps",
     "forest",
@@ -43,6 +45,7 @@ __all__ = [
     "guarded_corridor",
     "haddad_monmege",
     "inventory",
+    "irrational_game",
     "knuth_yao_die",
     "load",
     "lossy_channel",
@@ -52,10 +55,12 @@ __all__ = [
     "random_mdp",
     "slippery_cliff",
     "slippery_grid",
+    "soccer",
     "student",
     "taxicab",
     "ten_vertices",
     "toymaker",
     "two_states",
+    "van_der_wal",
     "warehouse",
 ]

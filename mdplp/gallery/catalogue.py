@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from mdplp.errors import ModelError, UnknownName
-from mdplp.gallery import chance, classics, grids, scalable, slow
+from mdplp.gallery import chance, classics, grids, scalable, simultaneous, slow
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
 
@@ -32,6 +32,10 @@ _BUILDERS: tuple[Callable[..., Game], ...] = (
     grids.gridworld_5x5,
     grids.gridworld_4x4,
     grids.slippery_grid,
+    simultaneous.big_match,
+    simultaneous.van_der_wal,
+    simultaneous.irrational_game,
+    simultaneous.soccer,
     scalable.random_mdp,
     scalable.random_game,
     scalable.warehouse,

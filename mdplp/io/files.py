@@ -14,6 +14,7 @@ from mdplp.io.graphs import as_game
 from mdplp.io.rewriting import say_not_written
 from mdplp.io.storage import Options, name_parts, write_files
 from mdplp.model.game import Game
+from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.names import listing
 
 
@@ -83,6 +84,8 @@ def write(game: Game | Any, path: str | os.PathLike[str]) -> None:
         if form.writer is None:
             written = listing(extension for extension in FORMATS if FORMATS[extension].writer)
             raise ModelError(f"this format is only read; those that are written are {written}")
+        if form is not FORMATS[".toml"]:
+            refuse_simultaneous(game.tables, "every format but .toml")
         if game.steps_are_ambiguous and not form.is_graph:
             if game.tables.rewards:
                 raise ModelError(

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.io.matrix_games import named_cells
 from mdplp.io.objective_tables import as_table, keywords, objective_of
 from mdplp.io.storage import Options, read_bytes
-from mdplp.model.arena import MAX, MIN, NATURE, NONE, Arena, Array, starts
+from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Arena, Array, starts
 from mdplp.model.game import Game
+from mdplp.model.mixtures import IDLE
 from mdplp.model.names import Names, listing, suggestion
 from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD, Objective
@@ -22,7 +24,9 @@ from mdplp.model.tables import BY_SUCCESSOR, Actions, Reward, Tables
 
 BYTE_LIMIT = 64 * 2**20
 PLAYERS = {"max": MAX, "min": MIN, "nature": NATURE}
-KEYS = (*PLAYERS, "start", "terminal", "objective", "reward", "rewards", "labels", "priority")
+SIMULTANEOUS = "simultaneous"
+SECTIONS = (*PLAYERS, SIMULTANEOUS)
+KEYS = (*SECTIONS, "start", "terminal", "objective", "reward", "rewards", "labels", "priority")
 
 
 def read_toml(path: Path, options: Options) -> Game:
@@ -69,23 +73,26 @@ class _Reader:
         self.document = document
         self.section: dict[str, str] = {}
         # For each vertex its moves, and for each move its successors' probabilities.
-        self.moves: dict[str, dict[str, dict[str, Any]]] = {}
+        self.moves: dict[str, dict[Any, dict[str, Any]]] = {}
+        self.widths: dict[str, int] = {}
         self.by_successor: set[str] = set()
-        for section in (key for key in document if key in PLAYERS):
+        for section in (key for key in document if key in SECTIONS):
             for vertex, entry in as_table(document[section], f"[{section}]").items():
                 self._declare(vertex, section, self._moves(vertex, section, entry))
         for vertex in _names(document.get("terminal", []), "terminal"):
             self._declare(vertex, "terminal", {})
         if not self.moves:
-            raise ModelError("the file declares no vertices under [max], [min] or [nature]")
+            raise ModelError(
+                "the file declares no vertices under [max], [min], [nature] or [simultaneous]"
+            )
         self.names = Names(self.moves)
 
-    def _declare(self, vertex: str, section: str, moves: dict[str, dict[str, Any]]) -> None:
+    def _declare(self, vertex: str, section: str, moves: dict[Any, dict[str, Any]]) -> None:
         if vertex in self.section:
             raise ModelError(f"{vertex!r} is declared twice: {self.section[vertex]} and {section}")
         self.section[vertex], self.moves[vertex] = section, moves
 
-    def _moves(self, vertex: str, section: str, entry: Any) -> dict[str, dict[str, Any]]:
+    def _moves(self, vertex: str, section: str, entry: Any) -> dict[Any, dict[str, Any]]:
         where = f"[{section}] {vertex}"
         # TOML files a key under the last [section] above it, which people do not expect.
         misplaced = vertex == "terminal" or (vertex == "start" and isinstance(entry, str | int))
@@ -93,6 +100,12 @@ class _Reader:
             raise ModelError(f"{where}: put {vertex} = ... at the top, above the first [section]")
         if section == "nature":
             return {"": self._outcomes(entry, where)}
+        if section == SIMULTANEOUS:
+            cells, self.widths[vertex] = named_cells(entry, where)
+            return {
+                (str(row), str(column)): self._outcomes(to, f"{where}.{row}.{column}")
+                for (row, column), to in cells.items()
+            }
         if isinstance(entry, dict):
             return {move: self._outcomes(to, f"{where}.{move}") for move, to in entry.items()}
         successors = _names(entry, where)
@@ -126,17 +139,21 @@ class _Reader:
     def tables(self) -> Tables:
         choices = [(vertex, move) for vertex, moves in self.moves.items() for move in moves]
         successors, weights, codes = [], [], []
-        code_of: dict[str, int] = {}
+        code_of: dict[Any, int] = {}
         for vertex, move in choices:
             nameless = vertex in self.by_successor or self.section[vertex] == "nature"
-            codes.append(BY_SUCCESSOR if nameless else code_of.setdefault(move, len(code_of)))
-            where = f"[{self.section[vertex]}] {vertex}" + ("" if nameless else f".{move}")
+            if self.widths:
+                codes.append(code_of.setdefault(self._pair(vertex, move), len(code_of)))
+            else:
+                codes.append(BY_SUCCESSOR if nameless else code_of.setdefault(move, len(code_of)))
+            where = f"[{self.section[vertex]}] {vertex}" + ("" if nameless else f".{_path(move)}")
             for successor, probability in self.moves[vertex][move].items():
                 successors.append(self._position(successor, where))
                 weights.append((f"{where}.{successor}", probability))
         counts = [len(self.moves[vertex][move]) for vertex, move in choices]
+        owners = [PLAYERS.get(section, NATURE) for section in self.section.values()]
         arena = Arena(
-            np.array([PLAYERS.get(section, NATURE) for section in self.section.values()]),
+            np.array([MAX * bool(m) for m in self.moves.values()] if self.widths else owners),
             starts(np.array([len(moves) for moves in self.moves.values()])),
             starts(np.array(counts, int)),
             np.array(successors, int),
@@ -153,7 +170,19 @@ class _Reader:
             },
             {name: self._mask(vertices, f"[labels] {name}") for name, vertices in labels.items()},
             self._priorities() if "priority" in self.document else None,
+            np.array([self._width(vertex) for vertex in self.moves], INDEX)
+            if self.widths
+            else None,
         )
+
+    def _pair(self, vertex: str, move: Any) -> Any:
+        """Beside simultaneous moves, a player's own vertex is a matrix at which the other idles."""
+        pairs = {"max": (move, IDLE), "min": (IDLE, move), "nature": (IDLE, IDLE)}
+        return pairs.get(self.section[vertex], move)
+
+    def _width(self, vertex: str) -> int:
+        own = len(self.moves[vertex]) if self.section[vertex] == "min" else 1
+        return self.widths.get(vertex, max(own, 1))
 
     def _structures(self) -> dict[str, tuple[Any, str]]:
         further = as_table(self.document.get("rewards", {}), "[rewards]")
@@ -175,9 +204,11 @@ class _Reader:
             where, entry = f"{section} {vertex}", table.get(vertex, 0)
             if self.section[vertex] == "nature" and isinstance(entry, dict):
                 entry = {"": entry}
+            elif vertex in self.widths and isinstance(entry, dict | list):
+                entry = _by_cell(entry, moves, self.widths[vertex], where)
             by_move = _split(entry, moves, where, levels[0])
             for move, outcomes in moves.items():
-                at_move = f"{where}.{move}" if move else where
+                at_move = f"{where}.{_path(move)}" if move else where
                 by_outcome = _split(by_move.get(move, 0), outcomes, at_move, levels[1])
                 levels[2].extend((f"{at_move}.{to}", by_outcome.get(to, 0)) for to in outcomes)
         return Reward(*map(_numbers, levels)).trimmed()
@@ -206,8 +237,33 @@ class _Reader:
         return vertices
 
 
+def _path(move: Any) -> str:
+    return ".".join(move) if isinstance(move, tuple) else move
+
+
+def _by_cell(entry: Any, cells: dict[Any, Any], width: int, where: str) -> dict[Any, Any]:
+    """A matrix of rewards by its cells. It is a list of rows, or a table that may leave out 0."""
+    pairs = list(cells)
+    rows, columns = [row for row, _ in pairs[::width]], [column for _, column in pairs[:width]]
+
+    def by_name(given: Any, names: list[str], place: str) -> dict[str, Any]:
+        if isinstance(given, list):
+            if len(given) != len(names):
+                raise ModelError(f"{place} needs {len(names)} entries, but has {len(given)}")
+            return dict(zip(names, given, strict=True))
+        if isinstance(given, dict):
+            return _split(given, dict.fromkeys(names), place, [])
+        return dict.fromkeys(names, given)
+
+    return {
+        (row, column): paid
+        for row, line in by_name(entry, rows, where).items()
+        for column, paid in by_name(line, columns, f"{where}.{row}").items()
+    }
+
+
 def _split(
-    entry: Any, known: dict[str, Any], where: str, level: list[tuple[str, Any]]
+    entry: Any, known: dict[Any, Any], where: str, level: list[tuple[str, Any]]
 ) -> dict[str, Any]:
     """Append a number to its level; of a table, return the entries for the level below."""
     nested = entry if isinstance(entry, dict) else {}

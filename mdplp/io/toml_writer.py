@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ from mdplp.io.rewriting import (
     summing_to_one,
     without_repeats,
 )
-from mdplp.io.toml import BYTE_LIMIT, PLAYERS
-from mdplp.model.arena import NATURE, NONE, Array, lengths
+from mdplp.io.toml import BYTE_LIMIT, PLAYERS, SIMULTANEOUS
+from mdplp.model.arena import MAX, NATURE, NONE, Array, lengths
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers, Parsed, add
 from mdplp.model.objectives import DEFAULT_REWARD
@@ -58,7 +59,7 @@ class _Writer:
             yield f"start = {_value(str(game.start))}"
         yield f"terminal = {_value(self._listed(terminal))}"
         yield from _section("objective", table_of(game, lambda mask, _: self._listed(mask)))
-        for section, player in PLAYERS.items():
+        for section, player in ({SIMULTANEOUS: MAX} if game.is_simultaneous else PLAYERS).items():
             vertices = np.flatnonzero((tables.arena.owner == player) & ~terminal).tolist()
             yield from _section(section, {self.names[v]: self._moves(v) for v in vertices} or None)
         for name, reward in zip(converted(tables.rewards), tables.rewards.values(), strict=True):
@@ -76,8 +77,11 @@ class _Writer:
     def _listed(self, mask: Array) -> list[str]:
         return [self.names[vertex] for vertex in np.flatnonzero(mask).tolist()]
 
-    def _choices(self, vertex: int) -> dict[str, int]:
-        moves = converted(self.tables.moves(vertex))
+    def _choices(self, vertex: int) -> dict[Any, int]:
+        if self.game.is_simultaneous:
+            moves = list(product(*map(converted, self.tables.sides(vertex))))
+        else:
+            moves = converted(self.tables.moves(vertex))
         return {move: choice for choice, move in enumerate(moves, self.choice_start[vertex])}
 
     def _branches(self, choice: int) -> dict[str, int]:
@@ -97,7 +101,17 @@ class _Writer:
             for move, choice in choices.items()
         ):
             return list(choices)
-        return {move: next(iter(to)) if len(to) == 1 else to for move, to in outcomes.items()}
+        short = {move: next(iter(to)) if len(to) == 1 else to for move, to in outcomes.items()}
+        return self._in_rows(short)
+
+    def _in_rows(self, by_move: dict[Any, Any]) -> dict[str, Any]:
+        """The cells of a matrix stand in a table for each row."""
+        if not self.game.is_simultaneous:
+            return by_move
+        rows: dict[str, Any] = {}
+        for (row, column), entry in by_move.items():
+            rows.setdefault(row, {})[column] = entry
+        return rows
 
     def _paid(self, reward: Reward, vertex: int) -> Any:
         """A number stands at one level only, so it moves down where a lower level pays too."""
@@ -105,7 +119,9 @@ class _Writer:
         if not any(self._paid_by(reward, choice, 0.0) for choice in choices.values()):
             return own
         by_move = {move: self._paid_by(reward, choice, own) for move, choice in choices.items()}
-        return by_move.popitem()[1] if self.owner[vertex] == NATURE else _nonzero(by_move)
+        if self.owner[vertex] == NATURE:
+            return by_move.popitem()[1]
+        return self._in_rows(_nonzero(by_move))
 
     def _paid_by(self, reward: Reward, choice: int, inherited: Parsed) -> Any:
         own = add(inherited, _entry(reward.choice, choice))

@@ -17,7 +17,8 @@ from mdplp.errors import ModelError
 from mdplp.io.numbered import foreign_game, named_by_variables, own_game
 from mdplp.io.players import sides
 from mdplp.io.storage import COMPRESSIONS, UNBACKED_LIMIT, Options, name_parts
-from mdplp.io.tra_text import Text, table
+from mdplp.io.tra_concurrent import in_matrices
+from mdplp.io.tra_text import ROW, Text, table
 from mdplp.model.arena import Arena, Array, lengths, rows_of, run_starts, stable_order, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names
@@ -31,7 +32,6 @@ REFUSED = {
     r"\b(ctmc|ctmdp|ma)\b": "continuous-time models are",
     r"\b(pomdp|popta)\b": "partially observable models are",
     r"\bi(dtmc|mdp|pomdp|smg)\b": "interval models are",
-    r"\bcsg\b": "concurrent games are",
 }
 
 
@@ -44,10 +44,12 @@ def companion(path: Path, ending: str) -> Path | None:
 
 
 def read_tra(path: Path, options: Options) -> Game:
-    """Read a Markov chain, an MDP or a turn-based game, with the files that lie beside it."""
+    """Read a Markov chain, an MDP or a game, with the files that lie beside it."""
     text = Text(path)
     note = _note(text)
-    tables = _transitions(text, note, options)
+    _check_kind(text)
+    is_concurrent = _is_concurrent(text)
+    tables = _transitions(text, note, options, is_concurrent)
     states = len(tables.names)
     # A file of ours lists its companions, so that those of an older model are not mixed in.
     endings = note["files"] if note else _endings(path)
@@ -69,7 +71,9 @@ def read_tra(path: Path, options: Options) -> Game:
     rewards = {name: reward.trimmed() for name, reward in rewards.items()}
     tables = replace(tables, labels=labels, rewards=rewards)
     initial = labels.get("init", np.zeros(states, bool))
-    if note:
+    if is_concurrent:
+        tables = in_matrices(tables, text.counts(4)[1], options.maximizers)
+    elif note:
         return own_game(tables, initial, note, options)
     return foreign_game(replace(tables, names=named_by_variables(tables.names)), initial, options)
 
@@ -117,19 +121,31 @@ def _check_kind(text: Text) -> None:
             raise ModelError(f"{kind} not supported")
     if text.header.casefold() in ("dtmc", "mdp"):
         raise ModelError("this is Storm's dialect of .tra, not PRISM's; have Storm export .umb")
-    if ":" in text.header:
-        if re.match(rb"\s*\d+ [^\n:]*\[", text.data[text.body_start : text.body_start + 1000]):
-            raise ModelError("concurrent games are not supported")
-    elif len(text.header.split()) == 4:
+    if ":" not in text.header and len(text.header.split()) == 4:
         raise ModelError("partially observable models are not supported")
 
 
-def _transitions(text: Text, note: Any, options: Options) -> Tables:
-    _check_kind(text)
+def _is_concurrent(text: Text) -> bool:
+    """Its rows have no owner, and end in a joint action."""
+    first = ROW.search(text.data, text.body_start)
+    has_joint_actions = first is not None and re.match(rb"[^:#]*\[", first[0])
+    if ":" in text.header and has_joint_actions:
+        return True
+    if re.search(r"(?i)#\s*Transitions\s*\(csg\)", text.comments):
+        raise ModelError(
+            "a concurrent game has a header such as 4:2 36 36, and rows such as 0 0 1 0.5 [a,b]"
+        )
+    return False
+
+
+def _transitions(text: Text, note: Any, options: Options, is_concurrent: bool) -> Tables:
     counts = text.counts(4) if ":" in text.header else text.counts(2, 3)
     states, players = counts[0], counts[1] if len(counts) == 4 else len(counts) - 2
     if max(states, players) > max(UNBACKED_LIMIT, len(text.data)) or players > UNBACKED_LIMIT:
         raise ModelError(f"the header claims {text.header!r}, which the file cannot hold")
+    if is_concurrent:  # until its choices are sorted into matrices, it is read as an MDP
+        counts, players, note = [states, *counts[2:]], 1, None
+        options = options._replace(maximizers=None)
     indices = ["state", *["player", "choice"][4 - len(counts) :], "successor"]
     columns, weight, actions = text.rows(indices, "probability", counts[-1], has_action=True)
     source, successor = columns[0], columns[-1]
@@ -158,6 +174,11 @@ def _transitions(text: Text, note: Any, options: Options) -> Tables:
     if len(names) != players:
         raise ModelError(f"the header has {players} players, but mdplp's comment has {names}")
     codes = actions.codes[first].astype(np.int32)
+    if is_concurrent:
+        differs = actions.codes[order] != np.repeat(codes, lengths(branch_start))
+        if (wrong := differs | (actions.codes[order] < 0)).any():
+            line = text.line(int(np.arange(len(keys))[order][wrong.argmax()]))
+            raise ModelError(f"{line}: all rows of a choice need one joint action, such as [a,b]")
     return Tables(
         Names(range(states)),
         Arena(

@@ -42,7 +42,7 @@ def weights_of(tables: Tables, strategy: Any) -> tuple[Array, Array]:
     for name, entry in strategy.items():
         vertex = tables.names.position(name)
         if movers[vertex]:
-            own = _distribution(tables, vertex, entry)
+            own = distribution(tables.moves(vertex), entry, tables.describe_vertex(vertex))
             chances[choice_start[vertex] : choice_start[vertex + 1]] = own
             covered[vertex], is_pure = True, is_pure and 1 in own
         elif entry is not None:
@@ -50,8 +50,8 @@ def weights_of(tables: Tables, strategy: Any) -> tuple[Array, Array]:
     return covered, chances.astype(bool) if is_pure else chances
 
 
-def _distribution(tables: Tables, vertex: int, entry: Any) -> list[Any]:
-    moves, where = tables.moves(vertex), tables.describe_vertex(vertex)
+def distribution(moves: list[Hashable], entry: Any, where: str) -> list[Any]:
+    """The chance of each move, given one move or `{move: probability}`."""
     if not isinstance(entry, Hashable | Mapping):
         raise ModelError(f"{where}: give one move, or {{move: probability}}, not {entry!r:.60}")
     given = entry if isinstance(entry, Mapping) else {entry: 1}
@@ -92,11 +92,12 @@ def fixed(tables: Tables, covered: Array, chances: Array) -> Tables:
         ),
         weight=Numbers.of([as_fraction(weight) for weight in weights], str),
         actions=actions,
-        rewards={name: _on_branches(reward, choice) for name, reward in tables.rewards.items()},
+        rewards={name: on_branches(reward, choice) for name, reward in tables.rewards.items()},
     )
 
 
-def _on_branches(reward: Reward, choice: Array) -> Reward:
+def on_branches(reward: Reward, choice: Array) -> Reward:
+    """The same rewards with the choices' part moved to the branches, whose choices are given."""
     if reward.choice is None:
         return reward
     paid = reward.choice[choice]

@@ -12,6 +12,7 @@ from mdplp.errors import ModelError, UnknownName
 from mdplp.model.arena import MAX, MIN, NATURE, Array, lengths
 from mdplp.model.fixing import fixed, weights_of
 from mdplp.model.graph_form import graph_of
+from mdplp.model.mixtures import chances_of, following, refuse_simultaneous
 from mdplp.model.names import VertexSet, listing, suggestion
 from mdplp.model.objectives import Objective
 from mdplp.model.tables import Tables
@@ -25,7 +26,7 @@ class _Labels(dict[str, VertexSet]):
 
 
 class Game:
-    """An immutable Markov chain (no player), MDP (one) or turn-based stochastic game (two).
+    """An immutable Markov chain (no player), MDP (one) or stochastic game (two).
 
     Make one with a `from_...` function, `explore` or `read`.
 
@@ -85,11 +86,24 @@ class Game:
         """For each state variable of a PRISM, JANI or UMB model, its value at every vertex."""
         return self.tables.names.valuations
 
+    @property
+    def is_simultaneous(self) -> bool:
+        """Whether both players move at once, as in the games of `from_matrix_games`."""
+        return self.tables.columns is not None
+
+    def moves(self, vertex: Hashable) -> Any:
+        """The names of a vertex's moves; with simultaneous moves, of its rows and its columns."""
+        named = self.tables.sides if self.is_simultaneous else self.tables.moves
+        return named(self.tables.names.position(vertex))
+
     def fix(self, strategy: Any) -> Game:
         """The MDP or chain in which the strategy's vertices belong to nature and follow it.
 
         The strategy maps some or all players' vertices to a move, or to `{move: probability}`.
+        With simultaneous moves it maps them to a pair, with None for a player who stays free.
         """
+        if self.is_simultaneous:
+            return self.with_tables(following(self.tables, chances_of(self.tables, strategy)))
         covered, chances = weights_of(self.tables, strategy)
         tables = fixed(self.tables, covered, chances)
         owner = np.where(covered, NATURE, tables.arena.owner)
@@ -108,12 +122,14 @@ class Game:
 
     def to_networkx(self) -> Any:
         """The game graph. The chance half of an action becomes an `instant` node."""
+        refuse_simultaneous(self.tables, "a game graph")
         return graph_of(self.tables, self.start, self.objective, self.steps_are_ambiguous)
 
     def __repr__(self) -> str:
         owner, choice_start, branch_start, successor = self.tables.arena
         players = np.isin([MAX, MIN], owner[lengths(choice_start) > 0]).sum()
         kind = ("Markov chain", "MDP", "two-player game")[players]
+        kind = "simultaneous-move game" if self.is_simultaneous else kind
         return (
             f"<Game: {kind} with {len(owner):,} vertices, {len(branch_start) - 1:,} choices and "
             f"{len(successor):,} branches>"

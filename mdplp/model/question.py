@@ -10,6 +10,7 @@ import numpy as np
 from mdplp.errors import ModelError, NotApplicable
 from mdplp.model.arena import MAX, MIN, NATURE, Array, lengths
 from mdplp.model.game import Game
+from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.names import listing, suggestion
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import (
@@ -49,12 +50,22 @@ class Question:
     horizon: int | None
 
 
-def question_of(game: Game, objective: Objective | None) -> Question:
-    """Check that the objective, by default the game's own, fits the game."""
+def question_of(game: Game, objective: Objective | None, simultaneous: bool = False) -> Question:
+    """Check that the objective, by default the game's own, fits the game.
+
+    Only a caller who knows about `simultaneous` moves gets a question that has them.
+    """
+    if not simultaneous:
+        refuse_simultaneous(game.tables, "this function")
     objective = game.objective if objective is None else objective
     if not isinstance(objective, OBJECTIVES):
         problem = "the model states no objective" if objective is None else f"got {objective!r}"
         raise ModelError(f"{problem}; pass one such as mdplp.Reach('win') or mdplp.Discounted(0.9)")
+    if game.is_simultaneous and not isinstance(objective, Discounted | Reach | TotalReward):
+        raise NotApplicable(
+            f"{type(objective).__name__} is not solved for simultaneous moves; use Discounted, "
+            "Reach or TotalReward"
+        )
     _check_steps(game, objective)
     if isinstance(objective, Parity):
         check_parity_game(game.tables)

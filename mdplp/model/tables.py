@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdplp.errors import ModelError
 from mdplp.model.arena import NATURE, Arena, Array, reduce_rows, row_of, rows_of, starts
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
@@ -43,7 +44,11 @@ class Reward(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """The arena with its names and numbers. A choice's probabilities are `weight` over its sum."""
+    """The arena with its names and numbers. A choice's probabilities are `weight` over its sum.
+
+    With simultaneous moves, vertex v's choices are the cells of a matrix with `columns[v]` columns,
+    row by row, and each is named by a pair. The arena then gives every vertex to the row player.
+    """
 
     names: Names
     arena: Arena
@@ -52,6 +57,14 @@ class Tables:
     rewards: Mapping[str, Reward] = field(default_factory=dict)
     labels: Mapping[str, Array] = field(default_factory=dict)
     priority: Array | None = None
+    columns: Array | None = None
+
+    def sides(self, vertex: int) -> tuple[list[Hashable], list[Hashable]]:
+        """With simultaneous moves, the names of a vertex's rows and of its columns."""
+        assert self.columns is not None
+        cells: list[Any] = self.moves(vertex)
+        width = int(self.columns[vertex])
+        return [row for row, _ in cells[::width]], [column for _, column in cells[:width]]
 
     def moves(self, vertex: int) -> list[Hashable]:
         """The names of a vertex's choices. Those that would share a name go by position."""
@@ -89,6 +102,11 @@ class Tables:
     def keeping(self, choices: Array, branches: Array) -> Tables:
         """Only these choices, and of theirs only these branches. Moves keep their names."""
         owner, choice_start, branch_start, successor = self.arena
+        if self.columns is not None and not choices.all():
+            raise ModelError(
+                f"{self.describe_choice(int(choices.argmin()))}: with simultaneous moves no pair "
+                "of moves can be unavailable. Give it a finite reward and a successor"
+            )
         branches = branches & choices[rows_of(branch_start)]
         actions = self.actions if choices.all() else self._positions_as_names()
         return replace(

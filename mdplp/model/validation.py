@@ -70,6 +70,10 @@ def checked_arena(tables: Tables) -> Arena:
             f"{tables.describe_vertex(int(unowned.argmax()))} has several actions, "
             "so its player must be 'max' or 'min'"
         )
+    if (columns := tables.columns) is not None and (
+        len(columns) != vertices or columns.min() < 1 or (lengths(choice_start) % columns).any()
+    ):
+        raise ModelError("the choices of each vertex must fill a matrix")
     indices = (np.ascontiguousarray(array, INDEX) for array in tables.arena[1:])
     return Arena(np.ascontiguousarray(owner, np.uint8), *indices)
 

@@ -21,6 +21,9 @@ from mdplp.model.question import Question, question_of, with_equations
 from mdplp.solution import Solution
 from mdplp.solvers.methods import METHODS, Options
 from mdplp.solvers.routes import Route
+from mdplp.solvers.simultaneous.replies import Replies
+from mdplp.solvers.simultaneous.route import METHODS as MIXED_METHODS
+from mdplp.solvers.simultaneous.shapley import Shapley
 from mdplp.solvers.steps import Task
 from mdplp.solvers.watch import Watch
 from mdplp.solving import solve
@@ -58,7 +61,8 @@ def compare(
     time_limit: float = 10,
 ) -> Comparison:
     """Solve by every method that applies, or by these, each within the time limit."""
-    question = with_equations(question_of(as_game(game), objective), "methods to compare")
+    question = question_of(as_game(game), objective, simultaneous=True)
+    question = with_equations(question, "methods to compare")
     runs = []
     for method in (
         METHODS if methods is None else [methods] if isinstance(methods, str) else methods
@@ -184,6 +188,11 @@ class Comparison(_Runs):
 
 
 def _iterates(question: Question, method: str) -> Iterator[Any]:
+    if question.game.is_simultaneous:
+        replies = Replies(Shapley(question, Watch()), Options())
+        for mixed in MIXED_METHODS[method].steps(replies, replies.shapley.start()):
+            yield mixed.values[: len(question.owner)]
+        return
     route = Route(question, Options(), watch := Watch())
     prover, methods = route.prepare()
     steps = methods[method].steps

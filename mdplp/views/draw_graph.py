@@ -11,12 +11,13 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.model.arena import MAX, MIN, NATURE, NONE, Array, entries_of, lengths
+from mdplp.model.mixtures import pair_of
 from mdplp.model.numbers import Numbers, fraction
 from mdplp.text import plain
 from mdplp.views.draw_scene import Scene, is_short
@@ -31,11 +32,13 @@ class Look(NamedTuple):
     legend: str
 
 
+BOTH = MAX | MIN
 # Shapes and line widths say everything that colours do, for print and for colour-blind readers.
 LOOKS = {
     MAX: Look("box", "#0b62a4", "#dcebf7", "□ maximiser"),
     MIN: Look("diamond", "#c2500a", "#fde7d6", "◇ minimiser"),
     NATURE: Look("circle", "#444444", "#f3f3f3", "○ chance"),
+    BOTH: Look("hexagon", "#6a3d9a", "#ebe1f5", "⬡ both players at once: row, column"),
 }
 TARGET_FILL, AVOID_FILL, FADED = "#cfeccb", "#f6c9c9", "#8f8f8f"
 FONT = "Helvetica,Arial,sans-serif"
@@ -122,7 +125,7 @@ def _lines(*lines: str) -> _Markup:
 
 
 def _legend(scene: Scene, movers: list[int], has_strategy: bool) -> _Markup:
-    owners = set(scene.owner[movers].tolist())
+    owners = {_owner(scene, vertex) for vertex in movers}
     entries = [
         f'<FONT COLOR="{look.line}">{look.legend}</FONT>'
         for owner, look in LOOKS.items()
@@ -138,14 +141,16 @@ def _legend(scene: Scene, movers: list[int], has_strategy: bool) -> _Markup:
 
 def _vertex(scene: Scene, vertex: int, is_terminal: bool, is_opened: bool) -> str:
     name = scene.game.vertices[vertex]
-    look = LOOKS[NATURE if is_terminal else scene.owner[vertex]]
+    look = LOOKS[NATURE if is_terminal else _owner(scene, vertex)]
     paid = _reward_text(scene, _amount(scene.reward.vertex, vertex))
     value = "" if scene.values is None else f"<B>{scene.text(scene.values[name])}</B>"
     fill = TARGET_FILL if scene.target[vertex] else AVOID_FILL if scene.avoid[vertex] else look.fill
     if scene.is_parity and scene.values is not None:
         fill = TARGET_FILL if scene.values[name] else AVOID_FILL
     notes = [
-        f'<FONT POINT-SIZE="10">{note}</FONT>' for note in (_priority(scene, vertex), paid) if note
+        f'<FONT POINT-SIZE="10">{note}</FONT>'
+        for note in (_priority(scene, vertex), paid, *_mixtures(scene, vertex))
+        if note
     ]
     # A circle around a long name would dwarf the other vertices.
     is_wide = look.shape == "circle" and len(plain(name)) > 6
@@ -161,6 +166,32 @@ def _vertex(scene: Scene, vertex: int, is_terminal: bool, is_opened: bool) -> st
     )
 
 
+def _owner(scene: Scene, vertex: int) -> int:
+    tables = scene.game.tables
+    if tables.columns is None:
+        return scene.owner[vertex]
+    return BOTH if len(tables.moves(vertex)) > 1 else NATURE
+
+
+def _mixtures(scene: Scene, vertex: int) -> list[str]:
+    """With simultaneous moves, each player's own chances. The edges show their products."""
+    tables, name = scene.game.tables, scene.game.vertices[vertex]
+    stops = scene.target[vertex] or scene.avoid[vertex]
+    if _owner(scene, vertex) != BOTH or stops or name not in scene.strategy:
+        return []
+    return [
+        ", ".join(
+            f"{_escaped(move)} {scene.text(chance)}"
+            for move, chance in zip(moves, chances, strict=True)
+            if chance
+        )
+        for moves, chances in zip(
+            tables.sides(vertex), pair_of(tables, vertex, scene.strategy[name]), strict=True
+        )
+        if chances is not None
+    ]
+
+
 def _priority(scene: Scene, vertex: int) -> str:
     priority = scene.game.tables.priority
     return "" if priority is None or priority[vertex] == NONE else f"priority {priority[vertex]}"
@@ -168,7 +199,7 @@ def _priority(scene: Scene, vertex: int) -> str:
 
 def _moves(scene: Scene, vertex: int, chances: list[Fraction] | None) -> Iterator[str]:
     """A move with several outcomes leads to a dot, from which chance goes on."""
-    tables, owner = scene.game.tables, scene.owner[vertex]
+    tables, owner = scene.game.tables, _owner(scene, vertex)
     for offset, move in enumerate(tables.moves(vertex)):
         choice = int(tables.arena.choice_start[vertex]) + offset
         outcomes, paid = _outcomes(scene, choice)
@@ -179,6 +210,8 @@ def _moves(scene: Scene, vertex: int, chances: list[Fraction] | None) -> Iterato
             colour = FADED if chance == 0 else ""
             end, is_sure = outcomes[0].successor, len(outcomes) == 1
             name = "" if is_sure and move == tables.names.vertices[end] else _escaped(move)
+            if owner == BOTH:
+                name = ", ".join(map(_escaped, cast("tuple[Hashable, ...]", move)))
             share = f"({scene.text(chance)})" if chance and chance != 1 else ""
             to = f"v{end}" if is_sure else f"c{choice}"
             yield _statement(

@@ -16,6 +16,7 @@ from mdplp.mappings import Strategies
 from mdplp.model.arena import Array, lengths
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
+from mdplp.model.mixtures import cell_chances, chances_of
 from mdplp.model.numbers import nearest_double
 from mdplp.model.objectives import DEFAULT_REWARD, Parity
 from mdplp.model.question import question_of
@@ -51,7 +52,11 @@ class Scene:
         tables = self.game.tables
         names = {v: tables.names.vertices[v] for v in vertices}
         moves = {name: self.strategy[name] for name in names.values() if name in self.strategy}
-        covered, chances = weights_of(tables, moves)
+        if self.game.is_simultaneous:
+            given = chances_of(tables, moves)
+            covered, chances = ~np.all(given.free, axis=1), cell_chances(tables, given)[0]
+        else:
+            covered, chances = weights_of(tables, moves)
         offsets = tables.arena.choice_start
         return {
             v: [Fraction(chance) for chance in chances[offsets[v] : offsets[v + 1]].tolist()]
@@ -93,7 +98,7 @@ def scene_of(game: Game, solution: Any, step: int | None, digits: int) -> Scene:
     is_parity = False
     # A model with no objective, or with one that does not fit, can be looked at all the same.
     with suppress(ModelError):
-        question = question_of(game, getattr(solution, "objective", None))
+        question = question_of(game, getattr(solution, "objective", None), simultaneous=True)
         game = question.game
         roles = question.owner, question.target, question.avoid, question.reward
         is_parity = isinstance(question.objective, Parity)

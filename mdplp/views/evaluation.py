@@ -22,6 +22,7 @@ from mdplp.solution import Solution
 from mdplp.solvers.methods import Options
 from mdplp.solvers.payoffs import equations_of
 from mdplp.solving import solve_question
+from mdplp.views.mixed_evaluation import evaluate_mixtures
 
 
 def evaluate(
@@ -38,19 +39,22 @@ def evaluate(
     The strategy maps vertices to a move or to `{move: probability}`; with a horizon it may be a
     list of such mappings, one a step. Give all of a player's choices, or none: a player who is left
     out replies as well as possible. The solution's `q_values` cover all the game's moves.
+    With simultaneous moves it maps them to pairs, with None for the player who is left out.
 
     >>> import mdplp
     >>> game = mdplp.from_state_action_pairs([[1], [1]], [0, 4], [0, 0], start=0)
     >>> evaluate(game, mdplp.Discounted(0.5), {0: {0: 0.75, 1: 0.25}}, exact=True).value
     Fraction(2, 1)
     """
-    question = question_of(as_game(game), objective)
+    question = question_of(as_game(game), objective, simultaneous=True)
     options = Options(exact=bool(exact), tolerance=tolerance)
+    if is_plan(strategy) and len(strategy) != question.horizon:
+        raise ModelError(f"a strategy for {len(strategy)} steps needs horizon={len(strategy)}")
+    if question.game.is_simultaneous:
+        return evaluate_mixtures(question, strategy, options, time_limit)
     if not is_plan(strategy):
         induced, given = _induced(question, strategy)
         return _Evaluation(question, solve_question(induced, options, time_limit), given)
-    if len(strategy) != question.horizon:
-        raise ModelError(f"a strategy for {len(strategy)} steps needs horizon={len(strategy)}")
     questions, given = zip(*(_induced(question, step) for step in strategy), strict=True)
     by_step = list(map(equations_of, questions))
     return _Evaluation(

@@ -12,6 +12,7 @@ from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
 from mdplp.io.storage import name_parts, write_file
 from mdplp.model.game import Game
+from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import Objective
 from mdplp.model.question import question_of, with_equations
@@ -63,7 +64,9 @@ def linear_program(
           x(s) >= 2 + 1/2 x(s)    [work]
           x(s) >= 1 + 1/2 x(s)    [rest]
     """
-    question = with_equations(question_of(as_game(game), objective), "linear program")
+    game = as_game(game)
+    refuse_simultaneous(game.tables, "a linear program")
+    question = with_equations(question_of(game, objective), "linear program")
     names = question.game.tables.names
     factors = filled(len(names), 1)
     if not isinstance(weights, Mapping | None):

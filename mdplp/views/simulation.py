@@ -16,6 +16,7 @@ from mdplp.io.graphs import as_game
 from mdplp.model.arena import NATURE
 from mdplp.model.fixing import is_plan, weights_of
 from mdplp.model.game import Game
+from mdplp.model.mixtures import cell_chances, chances_of
 from mdplp.model.names import listing
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward
@@ -112,13 +113,18 @@ def _dice(game: Game, strategy: Any, paid: Reward) -> Any:
     """A function from a vertex to its outcomes, and the cumulative chances that separate them."""
     tables = game.tables
     owner, choice_start, branch_start, successor = tables.arena
-    covered, chances = weights_of(tables, strategy)
+    if game.is_simultaneous:
+        chances, undecided = cell_chances(tables, chances_of(tables, strategy))
+        covered = ~np.any(undecided, axis=1)
+    else:
+        covered, chances = weights_of(tables, strategy)
 
     @cache
     def at(vertex: int) -> tuple[list[float], list[tuple[int, Move]]]:
         name, moves = tables.names.vertices[vertex], tables.moves(vertex)
         if len(moves) > 1 and not covered[vertex]:
-            raise ModelError(f"the strategy has no move for {name!r}")
+            whose = " of both players" * game.is_simultaneous
+            raise ModelError(f"the strategy has no move{whose} for {name!r}")
         weights, outcomes = [], []
         for choice, move in enumerate(moves, int(choice_start[vertex])):
             for branch in range(*branch_start[choice : choice + 2]) if chances[choice] else ():

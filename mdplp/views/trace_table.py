@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.mappings import Strategy, Values
+from mdplp.mappings import MixedStrategy, Strategy, Values
+from mdplp.mixed_solution import mixture_text
 from mdplp.model.arena import Array
 from mdplp.model.objectives import MeanPayoff
 from mdplp.model.question import Question
@@ -36,10 +37,10 @@ class Row:
     """
 
     values: Values
-    strategy: Strategy | None
+    strategy: Strategy | MixedStrategy | None
     change: Any = None
     bias: Values | None = None
-    _earlier: Strategy | None = field(default=None, repr=False)
+    _earlier: Any = field(default=None, repr=False)
 
     @classmethod
     def of(cls, route: Route, values: Array, strategy: Array | None) -> Row:
@@ -54,10 +55,13 @@ class Row:
         return replace(self, change=change, _earlier=previous.strategy)
 
     @property
-    def switches(self) -> Mapping[Hashable, tuple[Hashable, Hashable]]:
+    def switches(self) -> Mapping[Hashable, tuple[Any, Any]]:
         """The old and the new move at each vertex that has switched in this step."""
         if self.strategy is None or self._earlier is None:
             return {}
+        if isinstance(self.strategy, MixedStrategy):
+            pairs = {v: (self._earlier[v], new) for v, new in self.strategy.items()}
+            return {v: pair for v, pair in pairs.items() if not all(map(np.allclose, *pair))}
         vertices = self.strategy.tables.names.vertices
         moved = np.flatnonzero(self.strategy.offsets != self._earlier.offsets).tolist()
         return {(v := vertices[at]): (self._earlier[v], self.strategy[v]) for at in moved}
@@ -124,6 +128,16 @@ class Trace(Steps[Row]):
         if self.method == "value-iteration":
             error = self._shown_errors[index]
             return [index, *values, row.change, error and float(f"{error:.6g}")]
-        moves = [str(row.strategy[name]) for name in self._deciders]
+        game, strategy = self._question.game, row.strategy or {}
+        moves = [
+            (
+                mixture_text(game, name, strategy[name])
+                if game.is_simultaneous
+                else str(strategy[name])
+            )
+            if name in strategy
+            else None
+            for name in self._deciders
+        ]
         biases = [] if row.bias is None else [row.bias[name] for name in self._vertices]
         return [index, *moves, *values, *biases, ", ".join(map(str, row.switches))]

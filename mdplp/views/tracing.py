@@ -10,30 +10,35 @@ from typing import Any
 import numpy as np
 
 from mdplp import kernels
-from mdplp.errors import ModelError
+from mdplp.errors import ModelError, NotApplicable
 from mdplp.io.graphs import as_game
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, rows_of
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
-from mdplp.model.names import listing, suggestion
+from mdplp.model.names import Names, listing, suggestion
 from mdplp.model.numbers import check_counts, double, fraction
 from mdplp.model.objectives import MeanPayoff, Objective, RewardToReach
-from mdplp.model.question import question_of, with_equations
+from mdplp.model.question import Question, question_of, with_equations
 from mdplp.model.rationals import rational
 from mdplp.solvers.duel import Duel
+from mdplp.solvers.equations import Equations
 from mdplp.solvers.hoffman_karp import hoffman_karp
 from mdplp.solvers.methods import Options
 from mdplp.solvers.multichain import multichain_policy_iteration
 from mdplp.solvers.policy_iteration import policy_iteration
 from mdplp.solvers.qualitative import is_proper
 from mdplp.solvers.routes import Route
+from mdplp.solvers.simultaneous.route import NO_EXACT_MODE
+from mdplp.solvers.simultaneous.shapley import Shapley
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.textbook import TextbookTask
 from mdplp.solvers.value_iteration import iterates
 from mdplp.solvers.watch import Watch
+from mdplp.views.mixed_tracing import mixed_rounds, mixed_sweeps, newton_steps
 from mdplp.views.trace_table import Row, Trace
 
 TRACED = "value-iteration", "policy-iteration", "hoffman-karp"
+MIXED_TRACED = "value-iteration", "hoffman-karp", "newton"
 DEFAULT_SWEEPS = 10
 ROW_LIMIT, CELL_LIMIT = 100_000, 200_000_000
 
@@ -57,26 +62,38 @@ def trace(
     `steps` sweeps, or once no value moves by `threshold`. The other two start from the moves in
     `initial`, and run to the end or for `steps` rounds. `exact=True` works in fractions.
 
+    With simultaneous moves, "newton" takes the place of "policy-iteration". It is unguarded, and
+    starts from values.
+
     >>> import mdplp
     >>> game = mdplp.from_state_action_pairs([[0.5, 0.5]], [1], [0])
     >>> [row.values[0] for row in trace(game, mdplp.Discounted(0.5), steps=2)]
     [0.0, 1.0, 1.25]
     """
-    question = with_equations(question_of(as_game(game), objective), "trace")
-    if method not in TRACED:
-        hint = suggestion(method, TRACED)
-        raise ModelError(f"there is no trace of {method!r}, only of {listing(TRACED)}{hint}")
+    question = with_equations(question_of(as_game(game), objective, simultaneous=True), "trace")
+    game = question.game
+    traced = MIXED_TRACED if game.is_simultaneous else TRACED
+    if method not in traced:
+        hint = suggestion(method, traced)
+        raise ModelError(f"there is no trace of {method!r}, only of {listing(traced)}{hint}")
     check_counts(0, steps=steps or 0)
-    route = Route(question, Options(), Watch())
-    with kernels.workload(len(question.game.probability)):
-        if method == "value-iteration":
-            if steps is None and (threshold is None or question.horizon is not None):
-                steps = DEFAULT_SWEEPS if question.horizon is None else question.horizon
-            rows = _sweeps(route, initial, _order(question.game, in_place, order), exact)
-        elif in_place or order is not None or threshold is not None:
-            raise ModelError("in_place, order and threshold go with 'value-iteration'")
+    if method == "value-iteration":
+        if steps is None and (threshold is None or question.horizon is not None):
+            steps = DEFAULT_SWEEPS if question.horizon is None else question.horizon
+    elif in_place or order is not None or threshold is not None:
+        raise ModelError("in_place, order and threshold go with 'value-iteration'")
+    elif question.horizon is not None:
+        raise ModelError("with a horizon, trace 'value-iteration', which is backward induction")
+    turns = _order(game, in_place, order)
+    with kernels.workload(len(game.probability)):
+        if game.is_simultaneous:
+            # With mixtures the rounds only approach the value, as sweeps do.
+            steps = DEFAULT_SWEEPS if steps is None and threshold is None else steps
+            rows = _mixed(question, method, initial, turns, exact)
+        elif method == "value-iteration":
+            rows = _sweeps(Route(question, Options(), Watch()), initial, turns, exact)
         else:
-            rows = _rounds(route, method, initial, exact)
+            rows = _rounds(Route(question, Options(), Watch()), method, initial, exact)
         return Trace(question, method, _collect(rows, steps, threshold))
 
 
@@ -106,11 +123,7 @@ def _numbers(numbers: Iterable[Any], exact: bool) -> Array:
     return np.array([convert(fraction(number)) for number in numbers], object if exact else float)
 
 
-def _sweeps(route: Route, initial: Any, order: Array | None, exact: bool) -> Iterator[Row]:
-    question = route.question
-    if isinstance(question.objective, RewardToReach):
-        route.prepare()  # missing the target pays infinity, which no sweep would find
-    equations, names = route.equations, question.game.tables.names
+def _first_values(equations: Equations, names: Names, initial: Any, exact: bool) -> Array:
     x = _numbers([0, 1], exact)[equations.target.astype(int)]
     if initial is not None:
         if not isinstance(initial, Mapping):
@@ -120,6 +133,27 @@ def _sweeps(route: Route, initial: Any, order: Array | None, exact: bool) -> Ite
             initial = dict(zip(names.vertices, given, strict=True))
         free = {name: v for name in initial if not equations.given[v := names.position(name)]}
         x[list(free.values())] = equations.sign * _numbers(map(initial.get, free), exact)
+    return x
+
+
+def _mixed(
+    question: Question, method: str, initial: Any, order: Array | None, exact: bool
+) -> Iterator[Row]:
+    if exact:
+        raise NotApplicable(NO_EXACT_MODE)
+    shapley, names = Shapley(question, Watch()), question.game.tables.names
+    if method == "hoffman-karp":
+        return mixed_rounds(shapley, initial)
+    x = _first_values(shapley.equations, names, initial, exact)
+    return mixed_sweeps(shapley, x, order) if method == TRACED[0] else newton_steps(shapley, x)
+
+
+def _sweeps(route: Route, initial: Any, order: Array | None, exact: bool) -> Iterator[Row]:
+    question = route.question
+    if isinstance(question.objective, RewardToReach):
+        route.prepare()  # missing the target pays infinity, which no sweep would find
+    equations, names = route.equations, question.game.tables.names
+    x = _first_values(equations, names, initial, exact)
     start = Estimate(x, equations.first_choices())
     task = TextbookTask(equations, None, Watch(), initial=start, order=order, exact=exact)  # type: ignore[arg-type]
     yield Row.of(route, x, None)
@@ -129,8 +163,6 @@ def _sweeps(route: Route, initial: Any, order: Array | None, exact: bool) -> Ite
 
 def _rounds(route: Route, method: str, initial: Any, exact: bool) -> Iterator[Row]:
     question = route.question
-    if question.horizon is not None:
-        raise ModelError("with a horizon, trace 'value-iteration', which is backward induction")
     prover, _ = route.prepare()
     equations, is_mean = prover.equations, isinstance(question.objective, MeanPayoff)
     if isinstance(prover, Duel) and not (is_mean and method == "policy-iteration"):

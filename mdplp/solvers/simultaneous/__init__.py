@@ -1,0 +1,1 @@
+"""Games with simultaneous moves, in which each vertex is a matrix game."""
