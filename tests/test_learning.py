@@ -1,6 +1,7 @@
 """The learners, graded by brute force and by published values."""
 
 import math
+import pickle
 import subprocess
 import sys
 
@@ -118,6 +119,8 @@ def test_the_estimates_approach_the_true_values(objective):
 
 @pytest.mark.parametrize("learner", [q_learning, actor_critic])
 def test_a_move_that_only_keeps_the_value_is_not_chosen(learner):
+    for seed in range(20):
+        assert learner(gallery.gambler(6), steps=3000, seed=seed).true_value > 0.2
     for seed in range(3):
         assert learner(gallery.gambler(16), seed=seed).true_value == approx(0.4, rel=0.05)
 
@@ -165,6 +168,7 @@ def test_the_result_prints_and_plots():
     assert list(learned.to_dataframe()["gap"]) == [math.inf, 0, 0]
     assert "the optimum is -3" in repr(learned)
     assert not hasattr(learned, "lower")
+    assert tables_of(pickle.loads(pickle.dumps(learned)))[:2] == tables_of(learned)[:2]
     axes = pytest.importorskip("matplotlib.figure").Figure().subplots()
     learned.plot(axes)
     learned.plot(axes, label="again")

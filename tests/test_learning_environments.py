@@ -78,6 +78,7 @@ def test_a_wrapper_that_hides_the_table_is_learned_as_it_is():
     for _ in range(6):
         state, *_ = turned.step(learned.strategy[state])
     assert state == 15
+    assert set(range(16)) - set(learned.strategy) == {5, 7, 11, 12, 15}
 
 
 @pytest.mark.parametrize(

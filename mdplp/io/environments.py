@@ -75,7 +75,9 @@ def made(env: Any) -> Any:
     try:
         return gymnasium.make(env)
     except gymnasium.error.Error as error:
-        raise ModelError(f"Gymnasium cannot make {env!r}: {error}") from error
+        raise ModelError(
+            f"Gymnasium cannot make {env!r}: {error} (A file is opened by mdplp.read.)"
+        ) from error
 
 
 def vertex_of(game: Game, state: Hashable, terminated: bool) -> int:

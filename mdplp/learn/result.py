@@ -41,8 +41,7 @@ class Learned(Table):
     """A learned strategy, and how it came about. It claims no bounds.
 
     `strategy` takes each state's best-rated move. `values` are the learner's own estimates, NaN
-    where it never was. `visits[state][move]` counts the steps that it learned from. It prints as
-    the table of its `checkpoints`.
+    where it never was. It prints as the table of its `checkpoints`.
 
     Where the model is known, `true_value` is what the strategy is really worth at the start,
     `true_values` the same for each checkpoint, and `optimum` the best that any strategy earns.
@@ -65,12 +64,16 @@ class Learned(Table):
             final[~question.target] = math.inf
         values = np.where(fates_of(question) == GOES_ON, tables.values, final)
         self.values = Values(question.game.tables.names, values)
-        self.visits = self._by_move(tables.visits.astype(np.int64))
 
     @property
     def policy(self) -> Strategy:
         """The strategy, under its name in books on MDPs."""
         return self.strategy
+
+    @property
+    def visits(self) -> Mapping[Hashable, dict[Hashable, int]]:
+        """How often each move was made."""
+        return self._by_move(self._tables.visits.astype(np.int64))
 
     def q_values(self, vertex: Hashable) -> dict[Hashable, float]:
         """Q-learning's estimate for each move at a vertex; NaN for one that it never tried."""

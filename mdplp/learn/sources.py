@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from mdplp.learn.world import (
     final_rewards,
     world_of,
 )
-from mdplp.model.arena import MAX, Arena, Array, rows_of
+from mdplp.model.arena import MAX, NATURE, Arena, Array, rows_of
 from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
@@ -48,6 +49,10 @@ class Source:
         """The agent in the form that suits this source, and what lets it practise."""
         world = world_of(self.question)
         return agent, lambda settings, draws: practise(world, agent, settings, draws)
+
+    def tables_met(self) -> Tables:
+        """The states and moves in which the results are told."""
+        return self.question.game.tables
 
 
 class Environment(Source):
@@ -81,6 +86,17 @@ class Environment(Source):
             practise_in_python(_reset, _step),
         )
         return listed, lambda settings, draws: loop(self, listed, settings, draws.tolist())
+
+    def tables_met(self) -> Tables:
+        """Without a model, a state that was only ever met as an ending has no move."""
+        tables = self.question.game.tables
+        if self.unknown is None:
+            return tables
+        owner = tables.arena.owner.copy()
+        for (observation, terminated), (vertex, *_) in self._arrivals.items():
+            if terminated and (observation, False) not in self._arrivals:
+                owner[vertex] = NATURE
+        return replace(tables, arena=tables.arena._replace(owner=owner))
 
     def reset(self, _: float) -> tuple[int, int]:
         """Start an episode. Only the first is seeded, as Gymnasium asks."""

@@ -80,16 +80,12 @@ def train(
             25, min(5 * len(source.question.owner), steps // 200), source.step_limit
         )
     episode_steps = min(_count("episode_steps", episode_steps, STEP_LIMIT), steps)
-    tables = source.question.game.tables
+    choice_start = source.question.game.tables.arena.choice_start
     memory = episode_steps if learner.rule == rules.POLICY_GRADIENT else 0
-    agent, practise = source.begin(_new_agent(tables.arena.choice_start, memory), rng)
-
-    def checkpoint(step: int) -> Checkpoint:
-        return Checkpoint(step, Strategy(tables, _best_offsets(agent)))
-
+    agent, practise = source.begin(_new_agent(choice_start, memory), rng)
     marks = {steps * count // checkpoints for count in range(1, checkpoints + 1)}
     stage_starts = {-(-steps * stage // STAGES) for stage in range(STAGES)}
-    noted = [checkpoint(0)]
+    offsets = {0: np.zeros(len(choice_start) - 1, np.uint32)}
     with kernels.workload(steps // STEPS_PER_BRANCH):
         for first, last in pairwise(sorted(marks | stage_starts)):
             progress = first * STAGES // steps / (STAGES - 1)
@@ -97,7 +93,9 @@ def train(
             for done in range(first, last, STRETCH):
                 practise(settings, rng.random(3 * min(STRETCH, last - done)))
             if last in marks:
-                noted.append(checkpoint(last))
+                offsets[last] = _best_offsets(agent, settings)
+    tables = source.tables_met()
+    noted = [Checkpoint(step, Strategy(tables, moves)) for step, moves in offsets.items()]
     episodes = int(agent.counters[rules.EPISODES])
     return Learned(learner.name, grader, noted, episodes, _tables(agent, source, settings))
 
@@ -177,11 +175,20 @@ def _settings(
     )
 
 
-def _best_offsets(agent: Agent) -> Array:
-    """Each state's best-scored move among those that were tried, and of equal ones the first."""
-    choice_start, score = np.asarray(agent.choice_start), np.asarray(agent.score)
-    untried = (np.asarray(agent.tries) == 0) & (score != rules.BANNED)
-    score, state = np.where(untried, np.finfo(float).min, score), rows_of(choice_start)
+def _best_offsets(agent: Agent, settings: Settings) -> Array:
+    """Each state's best-scored move among those that were tried, and of equal ones the first.
+
+    A move that stays put for free scores almost as well as the best, so noise can put it ahead. As
+    a strategy it earns nothing, and so it is passed over where there is something to earn.
+    """
+    choice_start, score, tries, *_ = agent = Agent(*map(np.asarray, agent))
+    state, passed_over = rows_of(choice_start), tries == 0
+    if not settings.centred:
+        worth = score if settings.rule == rules.Q_LEARNING else agent.value[state]
+        idles = (agent.sure_successor == state) & (agent.sure_reward == 0)
+        gains = reduce_rows(np.maximum, np.where(idles, 0, worth), choice_start)[state] > 0
+        passed_over |= idles & (gains | bool(settings.toll))
+    score = np.where(passed_over & (score != rules.BANNED), np.finfo(float).min, score)
     is_best = score == reduce_rows(np.maximum, score, choice_start)[state]
     offsets = np.where(is_best, np.arange(len(score)) - choice_start[state], len(score))
     return reduce_rows(np.minimum, offsets, choice_start).astype(np.uint32)
