@@ -47,6 +47,7 @@ def _pairs(successors, chances, rewards, states, discount):
 DISCOUNTED = {
     "random-1000, 0.9": lambda: random_model(1000, 3, 3, 0.9),
     "random-1500, 0.999": lambda: random_model(1500, 4, 2, 0.999),
+    "random-1000, 0.9999": lambda: random_model(1000, 3, 4, 0.9999),
     "grid-35-goal, 0.9": lambda: slippery_grid(35, 0.9),
     "grid-50-cost, 0.999": lambda: slippery_grid(50, 0.999, "cost"),
     "grid-60-pits, 0.99": lambda: slippery_grid(60, 0.99, "pits"),

@@ -41,6 +41,7 @@ def attempts(monkeypatch):
     [
         (lambda: gallery.random_mdp(STATES, 3, 4), "INTERIOR"),
         (lambda: gallery.random_mdp(STATES, 3, 2), "FROM_STRATEGY"),
+        (lambda: gallery.random_mdp(STATES, 3, 4, discount=0.9999), "FROM_STRATEGY"),
         (lambda: gallery.warehouse(STATES, 8), "FROM_STRATEGY"),
         (chain, "ALONG_A_CHAIN"),
         (lambda: chain(back_to_start=True), "SPARSE"),
@@ -48,7 +49,8 @@ def attempts(monkeypatch):
     ],
 )
 def test_the_shape_decides(model, tuning, attempts):
-    mdplp.solve(model(), Discounted(0.9), method="lp")
+    game = model()
+    mdplp.solve(game, game.objective or Discounted(0.9), method="lp")
     [options] = attempts
     assert options is getattr(lp_tuning, tuning).options
 

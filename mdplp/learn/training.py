@@ -183,7 +183,7 @@ def _best_offsets(agent: Agent, settings: Settings) -> Array:
     """
     choice_start, score, tries, *_ = agent = Agent(*map(np.asarray, agent))
     state, passed_over = rows_of(choice_start), tries == 0
-    if not settings.centred:
+    if not agent.gauges[rules.CENTRE]:
         worth = score if settings.rule == rules.Q_LEARNING else agent.value[state]
         idles = (agent.sure_successor == state) & (agent.sure_reward == 0)
         gains = reduce_rows(np.maximum, np.where(idles, 0, worth), choice_start)[state] > 0

@@ -4,7 +4,7 @@ The two programs are each other's duals, so HiGHS's solution of either solves bo
 into the basis, which is the transition matrix of one strategy, and so depends on the model's graph:
 
 - In a tangled graph the factors of a basis are dense. The interior point method needs few of them,
-  as long as moves branch enough for the model to mix fast.
+  as long as moves branch enough for the model to mix fast, and the discount is not too near 1.
 - In other tangled graphs, and where vertices have many choices, pivots are dear. The primal simplex
   method saves many by starting from a strategy: the graph's, which knows nothing of the values.
 - On a long thin chain, only the flow program keeps the pivots' vectors sparse.
@@ -32,6 +32,8 @@ THIN_CHAIN, WIDE = 3, 60
 FLAT_DEGREE, FLAT_WIDTH = 7.5, 2.2
 # A vertex with so many times the mean number of neighbours is a hub, such as a state of renewal.
 HUB = 20
+# A row sums to about 1 - discount. Below this the interior point method breaks down.
+LEAST_DAMPING = 5e-4
 
 
 class Tuning(NamedTuple):
@@ -73,7 +75,8 @@ def tuning_for(rows: BellmanRows) -> Tuning:
     is_crowded = graph.nnz > FLAT_DEGREE * vertices
     is_tangled = 2 * core.sum() > vertices and (is_crowded or width > FLAT_WIDTH * vertices**0.5)
     is_branching = entries.nnz > MANY_ENTRIES * choices
-    if is_tangled and is_crowded and is_branching and width > WIDE:
+    is_damped = rows.matrix.sum(axis=1).min() > LEAST_DAMPING
+    if is_tangled and is_crowded and is_branching and is_damped and width > WIDE:
         return INTERIOR
     if is_tangled or choices >= MANY_CHOICES * vertices:
         return FROM_STRATEGY
