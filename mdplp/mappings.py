@@ -108,12 +108,12 @@ class MixedStrategy(_AtPlayers[tuple[Any, Any]]):
         self, tables: Tables, chances: Array, layout: Array, sides: tuple[int, ...] = (0, 1)
     ) -> None:
         super().__init__(tables)
-        self.chances, self._layout, self._sides = chances, layout, sides
+        self.chances, self._layout, self.sides = chances, layout, sides
 
     def __getitem__(self, name: Hashable) -> tuple[Any, Any]:
         first, middle, last = self._layout[2 * self._position(name) :][:3]
         pair = self.chances[first:middle], self.chances[middle:last]
-        rows, columns = (pair[side].copy() if side in self._sides else None for side in (0, 1))
+        rows, columns = (pair[side].copy() if side in self.sides else None for side in (0, 1))
         return rows, columns
 
     def __eq__(self, other: object) -> bool:

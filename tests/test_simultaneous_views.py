@@ -132,6 +132,15 @@ def test_evaluating_and_fixing():
     assert (reply.value, reply.strategy["playing"]) == (approx(10 / 11), "left")
 
 
+def test_a_solutions_own_strategy_secures_its_bound_exactly():
+    game = gallery.irrational_game()
+    solution = mdplp.solve(game)
+    parts = solution.strategy.rows, solution.strategy, solution.strategy.columns
+    least, played, most = (mdplp.evaluate(game, None, part, exact=True).value for part in parts)
+    assert solution.lower["s"] <= least < played < most <= solution.upper["s"]
+    assert mdplp.solve(game.fix(dict(parts[0]))).value == approx(least, rel=1e-13)
+
+
 def test_a_partial_strategy_leaves_simultaneous_moves():
     game = game_of({"s": [[(1, {"t": 1}), 0], [0, 2]], "t": [[1, 0], [0, 1]]})
     half = {"s": ([0.5, 0.5], None)}

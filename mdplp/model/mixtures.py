@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -20,14 +20,16 @@ from mdplp.model.arena import (
     Arena,
     Array,
     entries_of,
+    factorized,
     lengths,
+    reduce_rows,
     rows_of,
     run_starts,
     stable_order,
     starts,
 )
 from mdplp.model.fixing import distribution, on_branches
-from mdplp.model.rationals import as_fraction, exact_choices, rational
+from mdplp.model.rationals import as_fraction, doubles, exact_choices, rational
 from mdplp.model.tables import Actions, Reward, Tables
 
 ROWS, COLUMNS = 0, 1
@@ -68,18 +70,40 @@ class Given(NamedTuple):
     free: Array
 
 
+@runtime_checkable
+class Solved(Protocol):
+    """A strategy that is still a solver's array, of which only some `sides` may count."""
+
+    tables: Tables
+    chances: Array
+    sides: tuple[int, ...]
+
+
 def chances_of(tables: Tables, strategy: Any) -> Given:
     """Read a mapping from vertices to pairs."""
     if not isinstance(strategy, Mapping):
         raise ModelError("with simultaneous moves a strategy maps each vertex to a pair")
     layout = layout_of(tables)
     chances, free = np.ones(layout[-1], object), np.ones((len(tables.names), 2), bool)
+    if isinstance(strategy, Solved) and strategy.tables is tables:
+        return _as_solved(strategy, layout)
     for name, pair in strategy.items():
         vertex = tables.names.position(name)
         for side, own in enumerate(pair_of(tables, vertex, pair)):
             if own is not None:
                 chances[slice(*layout[2 * vertex + side :][:2])], free[vertex, side] = own, False
     return Given(chances, free)
+
+
+def _as_solved(strategy: Solved, layout: Array) -> Given:
+    """A solver's chances count by their binary values, as they did in its proof."""
+    free = np.ones((len(strategy.tables.names), 2), bool)
+    for side in strategy.sides:
+        free[:, side] = lengths(strategy.tables.arena.choice_start) == 0
+    codes, distinct = factorized(strategy.chances)
+    weights, part = np.array(list(map(rational, distinct.tolist())), object)[codes], rows_of(layout)
+    chances = weights / reduce_rows(np.add, weights, layout)[part]
+    return Given(np.where(free.ravel()[part], 1, chances), free)
 
 
 def pair_of(tables: Tables, vertex: int, pair: Any) -> list[list[Any] | None]:
@@ -125,6 +149,11 @@ def cell_chances(tables: Tables, given: Given) -> tuple[Array, Array]:
     rows, columns = cell_entries(tables)
     choosing = given.free & (lengths(layout_of(tables)).reshape(-1, 2) > 1)
     return given.chances[rows] * given.chances[columns], choosing
+
+
+def as_doubles(chances: Array) -> Array:
+    """Exact chances, of whichever type, rounded."""
+    return doubles(np.array(list(map(rational, chances.tolist())), object))
 
 
 class Merged(NamedTuple):

@@ -12,7 +12,15 @@ from mdplp.errors import ModelError
 from mdplp.mixed_solution import MixedSolution
 from mdplp.model.arena import Array, lengths, rows_of
 from mdplp.model.fixing import is_plan
-from mdplp.model.mixtures import SIDE_NAMES, Given, cell_chances, chances_of, following, layout_of
+from mdplp.model.mixtures import (
+    SIDE_NAMES,
+    Given,
+    as_doubles,
+    cell_chances,
+    chances_of,
+    following,
+    layout_of,
+)
 from mdplp.model.names import listing
 from mdplp.model.objectives import RewardObjective
 from mdplp.model.question import SWAPPED, Question
@@ -76,7 +84,7 @@ def _completed(given: Given, layout: Array, replies: Array) -> Array:
     """The given chances, with the reply's pure moves."""
     part = rows_of(layout)
     is_reply = np.arange(len(part)) - layout[part] == replies[part // 2]
-    return np.where(given.free.ravel()[part], is_reply, given.chances).astype(float)
+    return np.where(given.free.ravel()[part], is_reply, as_doubles(given.chances))
 
 
 class _Evaluation(MixedSolution):

@@ -16,7 +16,7 @@ from mdplp.io.graphs import as_game
 from mdplp.model.arena import NATURE
 from mdplp.model.fixing import is_plan, weights_of
 from mdplp.model.game import Game
-from mdplp.model.mixtures import cell_chances, chances_of
+from mdplp.model.mixtures import as_doubles, cell_chances, chances_of
 from mdplp.model.names import listing
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward
@@ -115,7 +115,7 @@ def _dice(game: Game, strategy: Any, paid: Reward) -> Any:
     owner, choice_start, branch_start, successor = tables.arena
     if game.is_simultaneous:
         chances, undecided = cell_chances(tables, chances_of(tables, strategy))
-        covered = ~np.any(undecided, axis=1)
+        covered, chances = ~np.any(undecided, axis=1), as_doubles(chances)
     else:
         covered, chances = weights_of(tables, strategy)
 
