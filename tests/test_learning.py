@@ -24,6 +24,11 @@ def compiled(monkeypatch):
     monkeypatch.setenv("MDPLP_COMPILE", "always")
 
 
+def matching_pennies():
+    match, miss = (1, {0: 1}), (0, {0: 1})
+    return mdplp.from_matrix_games({0: [[match, miss], [miss, match]]})
+
+
 def tables_of(learned):
     return repr(dict(learned.values)), dict(learned.visits), learned.checkpoints
 
@@ -180,6 +185,7 @@ def test_the_result_prints_and_plots():
     ("game", "objective", "options", "message"),
     [
         (gallery.ten_vertices, None, {}, "both players"),
+        (matching_pennies, Discounted(0.9), {}, "simultaneously"),
         (gallery.gambler, Reach(100, horizon=3), {}, "horizon"),
         (gallery.forest, TotalReward(), {}, "is inf"),
         (gallery.forest, None, {"steps": 0}, "steps must be"),
