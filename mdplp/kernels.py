@@ -14,12 +14,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, cached_property, update_wrapper
+from functools import cache, update_wrapper
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
+
+from mdplp.kernel_cache import enable_caching
+from mdplp.lazy import cached_property
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -74,9 +77,10 @@ class Kernel(Generic[Arguments, Result]):
             or (debt > LOADING_PRICE and self._is_cached)
         ):
             return self._compiled(*args) if self._loaded else self._load_and_call(*args)
-        started = time.perf_counter()
+        # The wall clock would also count the time spent waiting for other threads.
+        started = time.thread_time()
         result = self.interpreted(*args, **kwargs)
-        Kernel.interpreted_seconds += time.perf_counter() - started
+        Kernel.interpreted_seconds += time.thread_time() - started
         return result
 
     def _load_and_call(self, *args: Any) -> Result:
@@ -106,10 +110,9 @@ class Kernel(Generic[Arguments, Result]):
         if not self._options.get("nogil"):
             # A routine's machine code is cached as part of its callers'.
             return numba.extending.register_jitable(**options)(twin)
-        try:
-            return numba.njit(cache=True, **options)(twin)
-        except RuntimeError:  # no folder for the cache can be written
-            return numba.njit(**options)(twin)
+        dispatcher = numba.njit(**options)(twin)
+        enable_caching(dispatcher)
+        return dispatcher
 
     @cached_property
     def _is_cached(self) -> bool:
