@@ -20,11 +20,11 @@ def as_pairs(game):
     return P, R, states, game.objective.discount
 
 
-def from_rows(successors, chances, R, states, discount):
+def from_rows(successors, chances, R, states, discount, size=None):
     """Pairs from a row of successors for each action, and chances that broadcast to them."""
     rows, width = successors.shape
     chances = np.broadcast_to(chances, successors.shape).flatten()
-    offsets, shape = width * np.arange(rows + 1), (rows, states[-1] + 1)
+    offsets, shape = width * np.arange(rows + 1), (rows, size or states[-1] + 1)
     P = sparse.csr_matrix((chances, successors.flatten(), offsets), shape=shape)
     P.sum_duplicates()
     P.eliminate_zeros()

@@ -168,3 +168,65 @@ def test_only_the_stiff_component_gets_more_digits():
     assert solution.values[1] == pytest.approx(1 / 9)
     [claim] = solution.certificate.lower
     assert [v for v, x in enumerate(claim.values) if isinstance(x, str)] == rest[:2]
+
+
+def queue_pairs(size):
+    """Five speeds of service, of which the two slowest let the queue grow."""
+    length, speed = np.divmod(np.arange(5 * size), 5)
+    service = 0.25 + 0.08 * speed
+    chances = np.column_stack([np.full(5 * size, 0.4), service, 0.6 - service])
+    P = matrix(np.clip(length[:, None] + [1, -1, 0], 0, size - 1), chances, size)
+    return P, 1 + 0.01 * length + speed**2, length
+
+
+def savings_pairs(size):
+    now, later = np.divmod(np.arange(size * size), size)
+    eaten = (1 + now) ** 0.7 * 8 - later
+    P = matrix(later[eaten > 0, None], [1.0], size)
+    return P, np.log(eaten[eaten > 0]), now[eaten > 0]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "discount", "sign"),
+    [(lambda: queue_pairs(50_000), 0.9999, -1), (lambda: savings_pairs(1200), 0.95, 1)],
+    ids=["tiles", "climbing"],
+)
+def test_the_shortcuts_of_a_giant_block(pairs, discount, sign):
+    P, R, states = pairs()
+    game = mdplp.from_state_action_pairs(P, sign * R, states)
+    solution = mdplp.solve(game, mdplp.Discounted(discount))
+    assert_within_tolerance(solution, 1)
+    rows = chosen_rows(solution, states)
+    x = spsolve((sparse.eye_array(P.shape[1]) - discount * P[rows]).tocsc(), sign * R[rows])
+    assert_encloses(solution, x, 1e-10 * np.abs(x))
+    gain = sign * R + discount * (P @ x) - x[states]
+    assert (gain / (1 - discount) < 2e-6 * np.abs(x[states])).all()
+
+
+@pytest.mark.parametrize("objective", [mdplp.RewardToReach, mdplp.TotalReward])
+@pytest.mark.parametrize("size", [20_000, 200_000])
+def test_a_queue_whose_cheap_moves_drift_away_from_the_target(size, objective):
+    P, R, states = queue_pairs(size)
+    game = mdplp.from_state_action_pairs(P, R, states)
+    solution = mdplp.solve(game, objective(0, minimize=True))
+    # The cost of shortening the queue by one, from its far end down.
+    service, step, steps = 0.25 + 0.08 * np.arange(5), 0.0, []
+    for costs in R.reshape(-1, 5)[:0:-1]:
+        steps.append(step := ((costs + 0.4 * step) / service).min())
+    reference = np.cumsum([0, *steps[::-1]])
+    assert_encloses(solution, reference, 1e-10 * reference)
+    assert solution.stats.iterations < 300
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+def test_the_second_bound_follows_the_first_through_many_small_components(minimize):
+    count = 100_000
+    state, action = np.divmod(np.arange(4 * count), 2)
+    successors = np.column_stack([state ^ 1, state + 2 - state % 2, 0 * state + 2 * count + 1])
+    risk = np.where(action, 2e-6, 1e-6)
+    P = matrix(successors, np.column_stack([0 * risk + 0.5, 0.5 - risk, risk]), 2 * count + 2)
+    game = mdplp.from_state_action_pairs(P, None, state)
+    solution = mdplp.solve(game, mdplp.Reach(2 * count, minimize=minimize))
+    reference = (1 - (4e-6 if minimize else 2e-6)) ** (count - np.arange(2 * count + 1) // 2)
+    assert_within_tolerance(solution)
+    assert_encloses(solution, np.append(reference, 0), 1e-10)

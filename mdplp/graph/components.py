@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, NONE, Arena, Array, count_rows, lengths, starts
+from mdplp.model.arena import INDEX, NONE, Arena, Array, count_rows, entries_of, lengths, starts
+
+SAMPLE_SIZE = 1000
 
 
 class Components(NamedTuple):
@@ -66,6 +68,23 @@ def components_of(arena: Arena, included: Array) -> Components:
     walk = new_walk(arena, arena.successor, included)
     count = search_components(walk, np.arange(len(included), dtype=INDEX), NONE)
     return Components(walk.order[: walk.start[count]], walk.start[: count + 1])
+
+
+def closing_edges(arena: Arena, components: Components) -> float:
+    """How many edges a vertex of the largest component has against the order, from a sample."""
+    order, start = components
+    if len(start) > len(order):
+        return 0.0
+    largest = int(lengths(start).argmax())
+    members = order[start[largest] : start[largest + 1]]
+    place = np.zeros(len(arena.owner), INDEX)
+    place[members] = np.arange(len(members), dtype=INDEX)
+    sample = members[:: 1 + len(members) // SAMPLE_SIZE]
+    choices = entries_of(arena.choice_start, sample)
+    sources = np.repeat(sample, arena.choice_start[sample + 1] - arena.choice_start[sample])
+    sources = np.repeat(sources, arena.branch_start[choices + 1] - arena.branch_start[choices])
+    successors = arena.successor[entries_of(arena.branch_start, choices)]
+    return int(np.count_nonzero(place[successors] > place[sources])) / len(sample)
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline, kernel
-from mdplp.model.arena import MAX, MIN, Array
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.evaluation import (
@@ -31,25 +31,35 @@ from mdplp.threads import BRANCHES_WORTH_A_THREAD
 
 # A residual below this cannot be told from the rounding of a double.
 FINEST_RATE = 1e-15
+# Small blocks are solved as quickly at this rate, which leaves room for long chains of them.
+SMALL_RATE = 1e-13
 # BiCGSTAB iterations before a block is given up.
 LAST_PATIENCE = 50_000
 # Evaluations without progress before the players take turns, and before a block is given up.
 STALLS_BEFORE_TURNS, STALLS_BEFORE_GIVING_UP = 8, 40
 # One thread follows another through this many parts of a large model.
 PARTS = 12
+# While moves still change, evaluations may take this many times as long as the sweeps between.
+EVALUATIONS_LEAD = 3
+DRIFT_SAMPLES = 64
+# An evaluation that multiplies the values by this has met a ruinous strategy.
+BLOW_UP = 1e5
 
 
 class Rules(NamedTuple):
     """Which players may switch, as a bit mask, and whether they must take turns.
 
     Taking turns is Hoffman and Karp's rule: Max switches only once Min's reply has converged.
-    `ordered` says that the vertices are sorted so that forward sweeps are best.
+    `ordered` says that the vertices are sorted so that forward sweeps are best. A block is given
+    up at a change beyond the `ceiling`, and its evaluations begin by the `habit`.
     """
 
     free: int
     take_turns: bool = False
     ordered: bool = False
     evaluate_first: bool = True
+    ceiling: float = np.inf
+    habit: Habit = Habit(FIRST_PATIENCE, False, 0)
 
 
 def rules_of(reduction: Reduction, free: int) -> Rules:
@@ -92,23 +102,34 @@ def settle(
     estimate: Estimate,
     watch: Watch,
     pulse: Array | None = None,
-) -> None:
-    """Bring the estimate to the damped fixed point, as far as doubles allow."""
+) -> Habit:
+    """Bring the estimate to the damped fixed point, as far as doubles allow.
+
+    Returns the habit to begin with next time.
+    """
     size, most, _ = _largest(system, blocks)
     workspace = new_workspace(size, most, watch.pulse if pulse is None else pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
+    habit = rules.habit
+    rules = rules._replace(habit=Rules(0).habit)
     if most >= BRANCHES_WORTH_A_THREAD and (giant := _giant(system, blocks)) is not None:
         _settle(system, blocks[: giant + 1], damping, fine, rules, estimate, workspace)
         first, last = blocks[giant : giant + 2].tolist()
+        shortcuts = Shortcuts(_settle_block, rules, estimate.strategy)
         settle_giant = _settle_block.in_python(
             sweep=sweep_in_halves,
-            evaluate=Shortcuts(_settle_block, rules, estimate.strategy).evaluate,
+            evaluate=shortcuts.evaluate,
+            _drift=_drift.interpreted,
             _fast=_fast.interpreted,
+            _payer=_payer.interpreted,
+            _assign=np.copyto,
         )
-        settle_giant(system, damping, rules, estimate, first, last, workspace)
+        giants_rules = rules._replace(habit=habit)
+        habit = settle_giant(system, damping, giants_rules, estimate, first, last, workspace)
         blocks = blocks[giant + 1 :]
     _settle(system, blocks, damping, fine, rules, estimate, workspace)
+    return habit
 
 
 def _giant(system: System, blocks: Array) -> int | None:
@@ -141,6 +162,7 @@ def _settle(
     workspace: Workspace,
 ) -> None:
     block, count = 0, len(blocks) - 1
+    small = Damping(damping.side, min(damping.rate, SMALL_RATE), *damping[2:])
     while block < count and not workspace.pulse[STOP]:
         first = blocks[block]
         while rules.ordered and block < count and blocks[block + 1] - blocks[block] == 1:
@@ -150,7 +172,9 @@ def _settle(
             sweep(system, fine, estimate, first, blocks[block], backwards, rules.free)
         else:
             block += 1
-            _settle_block(system, damping, rules, estimate, first, blocks[block], workspace)
+            last = blocks[block]
+            own = small if last - first <= SMALL_CHAIN else damping
+            _settle_block(system, own, rules, estimate, first, last, workspace)
         workspace.pulse[DONE] = blocks[block]
 
 
@@ -163,28 +187,39 @@ def _settle_block(
     first: int,
     last: int,
     workspace: Workspace,
-) -> None:
+) -> Habit:
     size, pulse = last - first, workspace.pulse
     choices = int(system.choice_start[last] - system.choice_start[first])
     # Evaluating to the end costs about this many sweeps; `pause` of them come between evaluations.
     price = 2 + 20 * size // max(choices, size)
     pause = 1 if 5 * size < choices or size <= SMALL_CHAIN else 2
-    habit, previous, record = Habit(FIRST_PATIENCE, False), np.inf, np.inf
+    habit, previous, record = rules.habit, np.inf, np.inf
     free, sweeps, fresh, stalls, rounds = rules.free, 0, 0, 0, 0
-    turns, replies, gained = False, 0, 0.0
+    waiter, replies, gained, drift = 0, 0, 0.0, 0.0
+    payer = _payer(damping, rules)
+    if payer:
+        _assign(workspace.initial[:size], estimate.strategy[first:last])
     if rules.evaluate_first:
         shrink = 0.0 if damping.side == UNDAMPED or rules.take_turns else 0.2
         habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
         if free == MAX | MIN and rules.take_turns:
             free = MIN
     while not pulse[STOP]:
-        backwards = sweeps % 4 == 3 if rules.ordered else sweeps % 2 == 0
+        if sweeps % 4 == 0 and size > 4 * DRIFT_SAMPLES:
+            drift = _drift(system, estimate.strategy, first, last)
+        # Values spread against the drift, so most sweeps go that way.
+        if drift > 0.2:
+            backwards = sweeps % 4 != 3
+        else:
+            backwards = sweeps % 4 == 3 if rules.ordered or drift < -0.2 else sweeps % 2 == 0
         change, switches = sweep(system, damping, estimate, first, last, backwards, free)
         sweeps, fresh = sweeps + 1, fresh + 1
         pulse[SWEEPS] += size
+        if change > rules.ceiling:
+            break
         if free == rules.free:
             if 4 * change <= 3 * damping.rate:
-                return
+                break
         elif 4 * change <= 3 * damping.rate or (switches == 0 and 1000 * change < gained):
             # From Min's best reply, sweeps only go up, and are much cheaper than another reply.
             free, previous, record, fresh = rules.free, np.inf, np.inf, -2 * replies
@@ -192,19 +227,72 @@ def _settle_block(
         ratio, previous = change / previous, change
         if fresh < pause or (fresh > 1 and _fast(change, ratio, price, damping.rate)):
             continue
+        # Where evaluations are dear, sweeps are the cheaper way to spread the switches.
+        if switches and size > SMALL_CHAIN and EVALUATIONS_LEAD * fresh < habit.price:
+            continue
         stalls = 0 if 2 * change < record else stalls + 1
         record, rounds = min(record, change), rounds + 1
         # Switches that gain far more than rounding are progress, whatever the residual says.
         hopeless = switches == 0 or change < 1000 * damping.rate or rounds > 1000 + 4 * size
         if (stalls > STALLS_BEFORE_GIVING_UP and hopeless) or habit.patience > LAST_PATIENCE:
-            return
+            break
         shrink = min(switches, size // 5 + 1) / size / (1 + stalls * stalls // 64)
+        largest = _magnitude(estimate.x[first:last]) if payer and not waiter else np.inf
         habit = evaluate(system, damping, estimate, first, last, shrink, habit, workspace)
-        fresh = 0
-        replies += 1
-        if free == MAX | MIN and (rules.take_turns or turns or stalls > STALLS_BEFORE_TURNS):
-            free, turns, replies = MIN, True, 1
+        fresh, replies = 0, replies + 1
+        if largest < np.inf and _magnitude(estimate.x[first:last]) > BLOW_UP * largest:
+            # Rough values have lured the payer into all but endless plays, whose cost is so level
+            # that it shows no way out. Begin again, and switch only on settled values.
+            _assign(estimate.strategy[first:last], workspace.initial[:size])
+            estimate.x[first:last] = 0.0
+            waiter, free, change, record = payer, rules.free, 0.0, np.inf
+        elif free == MAX | MIN and (rules.take_turns or stalls > STALLS_BEFORE_TURNS):
+            waiter = waiter or MAX
+        if waiter and free == rules.free:
+            free, replies = free & ~waiter, 1
             gained = 0.0 if rules.take_turns else change
+    return habit
+
+
+@inline
+def _payer(damping: Damping, rules: Rules) -> int:
+    """The free player whom a bad strategy can cost without limit, if no turns guard against it."""
+    if rules.take_turns or not rules.ordered:
+        return 0
+    if rules.free & MAX and damping.bottom <= -VALUE_LIMIT:
+        return MAX
+    return rules.free & MIN if damping.top >= VALUE_LIMIT else 0
+
+
+@inline
+def _assign(target: Array, source: Array) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
+
+
+@kernel
+def _magnitude(x: Array) -> float:
+    largest = 0.0
+    for value in x:
+        largest = abs(value) if abs(value) > largest else largest
+    return largest
+
+
+@inline
+def _drift(system: System, strategy: Array, first: int, last: int) -> float:
+    """From -1 to 1: by how much steps to a later vertex of the block outweigh those back."""
+    balance, mass = 0.0, 1e-300
+    for sample in range(DRIFT_SAMPLES):
+        # The golden ratio avoids the period of any grid.
+        vertex = INDEX(first + int(sample * 0.6180339887 % 1 * (last - first)))
+        if strategy[vertex] != NONE:
+            choice = strategy[vertex]
+            for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
+                successor, chance = system.successor[branch], system.probability[branch]
+                if first <= successor < last and successor != vertex:
+                    balance += chance if successor > vertex else -chance
+                    mass += chance
+    return balance / mass
 
 
 @inline

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import numpy as np
 
 from mdplp.model.arena import MAX, MIN, Array
-from mdplp.solvers.blocks import parts_of, rules_of, settle
+from mdplp.solvers.blocks import Rules, parts_of, rules_of, settle
 from mdplp.solvers.check import Bound
 from mdplp.solvers.envelope import envelopes
 from mdplp.solvers.equations import Equations, renumbered
@@ -18,12 +18,14 @@ from mdplp.solvers.qualitative import analyse, is_proper
 from mdplp.solvers.reduction import Reduction, reduction_of
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
 from mdplp.solvers.watch import Watch
-from mdplp.threads import BRANCHES_WORTH_A_THREAD, both
+from mdplp.threads import both
 
 # At a smaller damping rate there is no room for the envelope's extra width.
 ENVELOPE_RATE = 1e-13
 # Neighbours are level if they differ by no more than one of these multiples of the damping rate.
 PLATEAU_SLOPES = (1000, 10)
+# A bound that begins at the opposite one and changes by this share can no longer be close to it.
+STRAYING = 0.01
 
 
 class Solver:
@@ -34,43 +36,48 @@ class Solver:
     ) -> None:
         self.reduction, self._watch, self._origin = reduction, watch, origin
         self._estimate = Estimate(reduction.project(start), reduction.strategy.copy())
+        self._habit = Rules(0).habit
 
     def bound(self, damping: Damping, frozen: int = 0, evaluate_first: bool = False) -> Bound:
         """The fixed point, with the players in the bit mask `frozen` held to their strategy."""
-        self._begin(damping)
-        self._settle(self.reduction.blocks, damping, frozen, evaluate_first)
-        return self._lifted(damping)
+        rules = self._rules(frozen)
+        return self._bound(
+            damping, rules._replace(evaluate_first=True) if evaluate_first else rules
+        )
 
     def both_bounds(self, damping: Damping, frozen: int) -> Iterator[Bound]:
         """The fixed point, and the opposite one with these players held to its strategy.
 
-        The second follows the first through the blocks, on another thread.
+        The second follows the first through the blocks, on another thread. It is given up if it
+        strays so far that it would be of no use.
         """
         opposite, parts = damping._replace(side=-damping.side), parts_of(self.reduction)
+        system, watch = self.reduction.system, self._watch
         if len(parts) < 2:
             yield self.bound(damping)
-            yield self.fork().bound(opposite, frozen)
+            yield self.fork()._bound(opposite, self._rules(frozen)._replace(ceiling=STRAYING))
             return
         follower, settled = self.fork(), SimpleQueue[Array | None]()
 
         def lead() -> Bound:
             try:
                 for blocks in parts:
-                    self._settle(blocks, damping)
+                    settle(system, blocks, damping, self._rules(0), self._estimate, watch)
                     settled.put(blocks)
             finally:
                 settled.put(None)
             return self._lifted(damping)
 
         def follow() -> Bound:
+            rules, estimate = self._rules(frozen)._replace(ceiling=STRAYING), follower._estimate
             while (blocks := settled.get()) is not None:
-                for own, leaders in zip(follower._estimate, self._estimate, strict=True):
+                for own, leaders in zip(estimate, self._estimate, strict=True):
                     own[blocks[0] : blocks[-1]] = leaders[blocks[0] : blocks[-1]]
-                follower._settle(blocks, opposite, frozen, pulse=self._watch.second_pulse)
+                settle(system, blocks, opposite, rules, estimate, watch, watch.second_pulse)
             return follower._lifted(opposite)
 
         self._begin(damping)
-        yield from both(lead, follow, len(self.reduction.system.successor))
+        yield from both(lead, follow, len(system.successor))
 
     def fork(self) -> Solver:
         """A solver that goes on from here, and leaves this one as it is."""
@@ -82,18 +89,15 @@ class Solver:
         name = "lower" if damping.side * self.reduction.equations.sign == LOWER else "upper"
         self._watch.begin(f"proving the {name} bounds", len(self._estimate.x))
 
-    def _settle(
-        self,
-        blocks: Array,
-        damping: Damping,
-        frozen: int = 0,
-        evaluate_first: bool = False,
-        pulse: Array | None = None,
-    ) -> None:
-        reduction = self.reduction
-        rules = rules_of(reduction, reduction.equations.players & ~frozen)
-        rules = rules._replace(evaluate_first=rules.evaluate_first or evaluate_first)
-        settle(reduction.system, blocks, damping, rules, self._estimate, self._watch, pulse)
+    def _rules(self, frozen: int) -> Rules:
+        rules = rules_of(self.reduction, self.reduction.equations.players & ~frozen)
+        return rules._replace(habit=self._habit)
+
+    def _bound(self, damping: Damping, rules: Rules) -> Bound:
+        self._begin(damping)
+        system, blocks = self.reduction.system, self.reduction.blocks
+        self._habit = settle(system, blocks, damping, rules, self._estimate, self._watch)
+        return self._lifted(damping)
 
     def _lifted(self, damping: Damping) -> Bound:
         strategy, rank = self.reduction.lift_strategy(self._estimate.strategy)
@@ -148,10 +152,9 @@ class BestStrategies:
         has_envelope = equations.system.stop and damping.rate > ENVELOPE_RATE
         if reduction.stopping and not (has_envelope or is_retry):
             # Where moves tie, the margin makes Max seek long plays upwards, and Min downwards.
-            # That side's strategy serves the other too, which spares a search, but in a small
-            # model a brisk strategy is worth more than the time.
-            is_large = len(reduction.system.successor) >= BRANCHES_WORTH_A_THREAD
-            if equations.players == MAX and is_large:
+            # That side's strategy serves the other too, which spares a search. But where there
+            # are many cycles Max may find plays so long that no bound is left.
+            if equations.players == MAX and reduction.has_few_cycles:
                 yield from self._solver.both_bounds(upwards, frozen=MAX)
             else:
                 yield from self._solver.both_bounds(damping, frozen=MIN)

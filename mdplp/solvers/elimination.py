@@ -41,9 +41,12 @@ class _Matrix(NamedTuple):
 
 
 @routine
-def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Array) -> bool:
-    """Write the chain's solution to `correction`, unless that takes over `budget` operations."""
-    entries = int(chain.start[size])
+def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Array) -> int:
+    """Write the chain's solution to `correction`, and return the operations that this took.
+
+    The result is 0 if they would be more than the `budget`.
+    """
+    entries, granted = int(chain.start[size]), budget
     capacity = 3 * entries + 4 * size + min(budget, 3 * size * size, 60 * entries, ENTRY_LIMIT)
     tables = np.zeros((8, size), INDEX)
     pools = np.empty((3, capacity), INDEX)
@@ -72,19 +75,19 @@ def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Ar
                 ticket += int(matrix.inflow[pivot])
                 budget -= work
                 if work < 0 or budget < 0 or pulse[STOP]:
-                    return False
+                    return 0
         # Pivots only get dearer, until few are left.
         if 64 * (done - before) > size - done > 1000 and (
             (allowance - budget) // (done - before) * (size - done) > budget
         ):
-            return False
+            return 0
         if 16 * (done - before) <= size - done:
             threshold += threshold // 2 + 1
     for place in range(size - 1, -1, -1):
         pivot = order[place]
         for entry in range(matrix.start[pivot], matrix.start[pivot] + matrix.room[pivot]):
             correction[pivot] += matrix.weight[entry] * correction[matrix.column[entry]]
-    return True
+    return granted - budget + 1
 
 
 @inline

@@ -29,6 +29,7 @@ class Workspace(NamedTuple):
     krylov: Krylov
     place: Array
     order: Array
+    initial: Array
     scale: Array
     pulse: Array
 
@@ -38,19 +39,21 @@ class Habit(NamedTuple):
 
     Whenever BiCGSTAB runs out of `patience`, elimination gets an equal budget and the patience
     doubles, so the total stays within a small factor of whichever is better. Once elimination has
-    succeeded, it goes first: the block is solved `direct`ly.
+    succeeded, it goes first: the block is solved `direct`ly. The last evaluation took as long as
+    `price` sweeps.
     """
 
     patience: int
     direct: bool
+    price: int
 
 
 def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     """Memory for blocks up to this size. What is never touched costs nothing."""
     shape = size, entries + 1
-    place, order = np.empty((2, size + 1), INDEX)
+    place, order, initial = np.empty((3, size + 1), INDEX)
     chains = new_chain(*shape), new_chain(*shape)
-    return Workspace(*chains, new_krylov(*shape), place, order, np.empty(size), pulse)
+    return Workspace(*chains, new_krylov(*shape), place, order, initial, np.empty(size), pulse)
 
 
 @routine
@@ -128,16 +131,21 @@ def _solve(
     patience = least + habit.patience
     budget = 200_000 + patience * iteration_cost
     spare = workspace.krylov.vectors[-1, :size]
-    if (habit.direct or size <= SMALL_CHAIN) and eliminate(chain, size, 4 * budget, spare, pulse):
-        return spare, habit
-    solution, left = bicgstab(chain, workspace.krylov, scale, shrink, goal, least, patience, pulse)
+    if habit.direct or size <= SMALL_CHAIN:
+        work = eliminate(chain, size, 4 * budget, spare, pulse)
+        if work:
+            return spare, Habit(habit.patience, habit.direct, work // free_work)
+    solution, left, count = bicgstab(
+        chain, workspace.krylov, scale, shrink, goal, least, patience, pulse
+    )
+    price = count * iteration_cost // free_work
     if left == 0:
-        return solution, Habit(habit.patience, False)
+        return solution, Habit(habit.patience, False, price)
     if not 100 * left < 1 and eliminate(chain, size, budget, spare, pulse):
-        return spare, Habit(2 * habit.patience, True)
+        return spare, Habit(2 * habit.patience, True, price)
     if not left < 1:
         solution[:] = 0.0
-    return solution, Habit(2 * habit.patience, False)
+    return solution, Habit(2 * habit.patience, False, price)
 
 
 @inline

@@ -90,7 +90,7 @@ class Shortcuts:
     shifts a little in each round, so that only a few tiles of the block need solving again.
     """
 
-    def __init__(self, settle_block: Callable[..., None], rules: Rules, strategy: Array) -> None:
+    def __init__(self, settle_block: Callable[..., Habit], rules: Rules, strategy: Array) -> None:
         self._settle_block, self._rules = settle_block, rules._replace(evaluate_first=False)
         self._before, self._rounds = strategy.copy(), 0
 

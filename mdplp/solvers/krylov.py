@@ -49,12 +49,13 @@ def bicgstab(
     least: int,
     patience: int,
     pulse: Array,
-) -> tuple[Array, float]:
+) -> tuple[Array, float, int]:
     """Shrink the residual, relative to `scale`, in at most `patience` iterations.
 
     The aim is a largest entry of `goal`, or a norm that has shrunk by the factor `shrink` after at
-    `least` some iterations. Returns the solution, and the square of the share of the residual
-    that is left, or 0 if the aim was met. The last of the vectors is free afterwards.
+    `least` some iterations. Returns the solution; the square of the share of the residual
+    that is left, or 0 if the aim was met; and the number of iterations. The last of the vectors is
+    free afterwards.
     """
     size, vectors = len(scale), krylov.vectors
     solution, residual, shadow = vectors[0, :size], vectors[1, :size], vectors[2, :size]
@@ -68,9 +69,9 @@ def bicgstab(
         shadow[row] = direction[row] = scratch[row] = residual[row]
     rho = initial = square = _dot(residual, residual)
     goal, met = goal * goal, square == 0
-    for count in range(1, patience + 1):
-        if met or pulse[STOP]:
-            break
+    count = 0
+    while count < patience and not (met or pulse[STOP]):
+        count += 1
         _apply(krylov, below, entries, excess, direction, scratch, image)
         overlap = _dot(shadow, image)
         if overlap == 0 or rho == 0:
@@ -98,7 +99,7 @@ def bicgstab(
     _substitute(krylov, below, entries, solution)
     for row in range(size):
         solution[row] *= scale[row]
-    return solution, 0.0 if met else square / initial
+    return solution, 0.0 if met else square / initial, count
 
 
 @inline

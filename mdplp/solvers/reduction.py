@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from mdplp.graph.attractors import attract, new_search
-from mdplp.graph.components import Components, components_of
+from mdplp.graph.components import Components, closing_edges, components_of
 from mdplp.graph.end_components import EndComponents, end_components_of, has_end_component
 from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, starts
@@ -26,6 +26,8 @@ ZERO, ONE, CONSTANTS = 0, 1, 2
 
 # With this many branches a vertex, a discounted model is swept faster than it is copied.
 BRANCHES_WORTH_NO_COPY = 8
+# Protocols that start over have about 0.1 edges a vertex that close a cycle, and walks over 1.
+FEW_CYCLES = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,8 @@ class Reduction:
 
     Block k has the vertices `blocks[k]` up to `blocks[k + 1]`. `strategy` is a proper one to start
     from, and NONE at constants. `stopping` says that no play can stay among the other vertices.
-    Without an `image`, the system is that of the equations themselves.
+    Without an `image`, the system is that of the equations themselves. `has_few_cycles` is found
+    out only for large models.
     """
 
     equations: Equations
@@ -46,6 +49,7 @@ class Reduction:
     image: Array | None = None
     origin: Array | None = None
     collapsed: EndComponents | None = None
+    has_few_cycles: bool = False
 
     def project(self, values: Array | None) -> Array:
         """Values for our vertices from those of the original ones, or 0 where none are given."""
@@ -97,17 +101,19 @@ def reduction_of(
         _choose_by_reward(system, strategy)
         return Reduction(equations, qualitative, system, np.array([0, len(strategy)]), strategy)
     components = equations.components.within(undecided) or components_of(system.arena, undecided)
+    is_large = len(system.successor) >= BRANCHES_WORTH_A_THREAD
+    has_few_cycles = is_large and closing_edges(system.arena, components) < FEW_CYCLES
     copy = partial(quotient, equations, qualitative, components, owner=MAX)
     # Most models have nothing to collapse, so a spare thread may as well begin to copy.
     found, reduction = both(
         lambda: _end_components(equations, undecided),
-        lambda: copy(None) if len(system.successor) >= BRANCHES_WORTH_A_THREAD else None,
+        lambda: copy(None) if is_large else None,
         len(system.successor),
     )
     collapsed, stopping = found
     if collapsed or not reduction:
         reduction = copy(collapsed and collapsed.leader)
-    return replace(reduction, stopping=stopping, collapsed=collapsed)
+    return replace(reduction, stopping=stopping, collapsed=collapsed, has_few_cycles=has_few_cycles)
 
 
 def quotient(
@@ -120,6 +126,7 @@ def quotient(
     """Copy the components, and merge the vertices that share a leader into one of this owner."""
     system, (members, blocks) = equations.system, components
     if not system.stop and len(blocks) <= len(members):
+        members = members.copy()
         _sort_within_blocks(members, blocks, np.full(len(system.owner), NONE, INDEX))
     image = qualitative.one.astype(INDEX)
     if leaders is None:
