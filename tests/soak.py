@@ -8,6 +8,7 @@ status is 1 if any game fails.
 
 import argparse
 import os
+import re
 import sys
 import time
 import traceback
@@ -46,7 +47,8 @@ def judge(case, patience):
             game, case.objective, time_limit=limit, progress=False, **case.options
         )
     except mdplp.NotConverged as error:
-        return f"NotConverged, {method}: {excuse(case, method, error)}"
+        moves = "simultaneous, " * game.is_simultaneous
+        return f"NotConverged, {moves}{method}: {excuse(case, method, error)}"
     except mdplp.ModelError as error:
         if "not well defined" not in str(error) or not case.may_be_refused():
             raise
@@ -58,17 +60,20 @@ def judge(case, patience):
 
 def excuse(case, method, error):
     """Why the request may end unfinished. Its bounds must hold all the same."""
-    truth = case.truth()
-    for vertex, value in truth.items():
-        assert error.lower[vertex] <= value <= error.upper[vertex], vertex
-    if "too large for doubles" in str(error) and not case.options.get("exact"):
-        assert any(NEAR_THE_LARGEST_DOUBLE < abs(x) < float("inf") for x in truth.values())
+    (least, most), message = case.enclosure(), str(error)
+    for vertex in least:
+        assert error.lower[vertex] <= most[vertex], vertex
+        assert least[vertex] <= error.upper[vertex], vertex
+    if "too large for doubles" in message and not case.options.get("exact"):
+        sizes = map(abs, [*least.values(), *most.values()])
+        assert any(NEAR_THE_LARGEST_DOUBLE < size < float("inf") for size in sizes)
         return "a value is too large for doubles"
-    if method in SWEEPING and "time limit" in str(error):
+    if method in SWEEPING and "time limit" in message:
         return "the time limit"
-    if method == "auto" or "time limit" in str(error):
+    # With simultaneous moves, the manual allows that no mixture in doubles is good enough.
+    if "time limit" in message or (method == "auto" and not case.game.is_simultaneous):
         raise error
-    return str(error)[:70]
+    return re.split("[,.] ", message.split("because ")[-1])[0]
 
 
 def play(seed, patience=PATIENCE):
