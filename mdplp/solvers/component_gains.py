@@ -37,8 +37,12 @@ from mdplp.solvers.proof import TEXTBOOK_SIZE
 from mdplp.solvers.sweeps import LOWER, UNDAMPED, UPPER, Estimate
 from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
 
-# A higher discount magnifies the error of the guess, which a second round at it takes out again.
-STOPS = 1e-3, 1e-6, 1e-9, 1e-9, 1e-12, 1e-12, 1e-15, 1e-15
+# The nines of each round's discount. A higher discount magnifies the error of the guess, which a
+# second round at it takes out again.
+NINES = 3, 8, 9, 12, 12, 15, 15
+# While a round changes this share of the moves, the next has only one nine more: policy iteration
+# is slow from a strategy that is good for a much shorter horizon.
+RESTLESS = 0.01
 # The share of each backup that is made. Below 1, periodic components converge too.
 STEP = 0.9
 # Iteration goes on while its last few rounds forecast that it ends within this many more.
@@ -103,10 +107,14 @@ class Gains:
             goal = _Goal(aim, inner.floor, self._watch.pulse)
             _iterate(inner.system, self.start, goal, estimate, changes)
             _gain_ranges(inner.system, self.start, estimate, self.least, self.most)
-        for stop in STOPS:
-            if not (is_open := self._wider_than(aim)).any():
-                return
-            self._settle(is_open, stop, aim * self._scales()[is_open].min())
+            self._guess = np.add.reduceat(changes, self.start[:-1]) / lengths(self.start)
+        rounds = list(NINES)
+        while rounds and (is_open := self._wider_than(aim)).any():
+            nines, before = rounds.pop(0), self._strategy.copy()
+            self._settle(is_open, 10.0**-nines, aim * self._scales()[is_open].min())
+            moved = np.count_nonzero(self._strategy != before) / lengths(self.start)[is_open].sum()
+            if moved > RESTLESS and rounds and rounds[0] > nines + 1:
+                rounds.insert(0, nines + 1)
         self.solve_exactly(self._wider_than(tolerance))
 
     def _scales(self) -> Array:

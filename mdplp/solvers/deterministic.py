@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.model.arena import NATURE, Array, lengths, rows_of
+from mdplp.model.arena import NATURE, Array, rows_of
 from mdplp.model.numbers import EXACT_INTEGERS, over_common_denominator
-from mdplp.model.parity import chance_choice, choice_targets
 from mdplp.model.rationals import ratios
 from mdplp.solvers.cycles import SUM_LIMIT, Graph, Play, biases_of, means_of, optimal_play
 from mdplp.solvers.equations import Equations
@@ -40,7 +39,7 @@ class Weights(NamedTuple):
 
 def mean_prover(equations: Equations, tolerance: float, watch: Watch) -> GainProver:
     """The prover that suits a mean payoff's equations."""
-    has_chance = chance_choice(equations.system.arena) is not None
+    has_chance = len(equations.system.successor) > len(equations.system.reward)
     return (GainProver if has_chance else CycleProver)(equations, tolerance, watch)
 
 
@@ -92,7 +91,7 @@ class CycleProver(GainProver):
         equations = self.equations
         arena, (start, choices, source) = equations.system.arena, equations.predecessors
         weights = _whole_weights(equations) or _rounded_weights(equations)
-        edges = arena.choice_start, choice_targets(arena), weights.numbers
+        edges = arena.choice_start, arena.successor, weights.numbers
         graph = Graph(owner, *edges, start, source[choices])
         if play := optimal_play(graph, strategy, self.watch):
             yield play, weights
@@ -106,8 +105,6 @@ def _whole_weights(equations: Equations) -> Weights | None:
     """The rewards over their common denominator, if they fit."""
     system, reward = equations.system, equations.source.reward
     limit = SUM_LIMIT // (len(system.owner) * len(reward.parts()))
-    if reward.branch is not None and len(reward.branch) > len(system.reward):
-        return None
     if (common := over_common_denominator(reward.parts(), limit)) is None:
         return None
     parts, denominator = common
@@ -120,8 +117,7 @@ def _rounded_weights(equations: Equations) -> Weights:
     system = equations.system
     largest = float(np.abs(system.reward_size).max(initial=0))
     exponent = math.frexp(largest)[1] - (SUM_LIMIT // len(system.owner)).bit_length() + 1
-    widest = int(lengths(system.branch_start).max(initial=0))
-    error = (system.error + widest * system.error_per_branch) * largest + system.underflow
+    error = (system.error + system.error_per_branch) * largest + system.underflow
     numbers = np.rint(np.ldexp(system.reward, -exponent)).astype(np.int64)
     return Weights(numbers, Fraction(2) ** exponent, error + math.ldexp(1, exponent))
 

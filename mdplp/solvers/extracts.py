@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.graph.components import components_of
 from mdplp.graph.end_components import EndComponents
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, NONE, Arena, Array, lengths
@@ -67,7 +66,7 @@ def end_components_by_blocks(equations: Equations) -> EndComponents:
     A single vertex, or a block that no choice leaves, is settled by one look at its choices.
     """
     arena, size = equations.system.arena, len(equations.given)
-    members, start = components_of(arena, ~equations.given)
+    members, start = equations.components
     first = np.full(size, NONE, INDEX)
     first[members] = np.repeat(members[start[:-1]], lengths(start))
     found = EndComponents(np.full(size, NONE, INDEX), np.zeros(len(arena.branch_start) - 1, bool))

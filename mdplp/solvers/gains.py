@@ -7,22 +7,18 @@ question of sums: each gets an exit that pays its gain.
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import replace
 
 import numpy as np
 
-from mdplp.graph.attractors import attract, new_search
-from mdplp.graph.end_components import EndComponents
-from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, lengths, stable_order, starts
-from mdplp.model.tables import Reward
+from mdplp.model.arena import MAX, MIN, NONE, Array, lengths
 from mdplp.solvers.component_gains import Gains
+from mdplp.solvers.destinations import backwards, head_for, on_quotient, without_rewards
 from mdplp.solvers.duel import TOLERANCE_SHARE, Duel, Reply
-from mdplp.solvers.equations import Equations, renumbered
-from mdplp.solvers.extracts import end_components_by_blocks, extract
+from mdplp.solvers.equations import Equations
+from mdplp.solvers.extracts import end_components_by_blocks
 from mdplp.solvers.idling import Exits
 from mdplp.solvers.multichain import evaluate_policy, multichain_policy_iteration
-from mdplp.solvers.proof import TEXTBOOK_SIZE, Proved, Prover, Side, between
-from mdplp.solvers.qualitative import hasten
+from mdplp.solvers.proof import TEXTBOOK_SIZE, Proved, Side, between
 from mdplp.solvers.sweeps import Estimate
 from mdplp.solvers.vectorised import Operator
 from mdplp.solvers.watch import Watch
@@ -41,22 +37,13 @@ def best_gain(equations: Equations, start: Array | None, tolerance: float, watch
     gains = Gains(equations, components, watch)
     gains.narrow(tolerance)
     staying = gains.by_vertex(gains.staying, size, NONE)
-    exits = Exits(_unpaid(equations), components.leader, staying, gains.most.tolist())
+    exits = Exits(without_rewards(equations), components.leader, staying, gains.most.tolist())
     reply = exits.reply(tolerance, watch)
     if len(equations.system.successor) <= TEXTBOOK_SIZE:
         own = evaluate_policy(Operator(equations, exact=False), reply.strategy, watch).gain
         near = np.abs(own - reply.values) <= 2 * tolerance * (np.abs(own) + equations.floor)
         reply = reply._replace(values=np.where(near, own, reply.values))
     return reply._replace(upper=reply.upper._replace(bias=gains.by_vertex(gains.bias, size)))
-
-
-def _unpaid(equations: Equations) -> Equations:
-    nothing = np.zeros(len(equations.system.reward))
-    return replace(
-        equations,
-        system=equations.system._replace(reward=nothing, reward_size=nothing),
-        source=equations.source._replace(reward=Reward()),
-    )
 
 
 class GainProver(Duel):
@@ -106,47 +93,11 @@ def _best_gains(equations: Equations, tolerance: float, watch: Watch) -> tuple[A
     if top - bottom <= 2 * tolerance * max(equations.floor, bottom, -top):
         # Every play ends up in some component, and it does not matter in which.
         return np.full(size, bottom), np.full(size, top), strategy
-    paid = (least + most) / 2
-    lower, upper = _best_exits(equations, components, paid, strategy, tolerance, watch)
-    # The average of the gains' sizes exceeds a value's size only by what cancels.
-    errors, cancelling = np.maximum(most - paid, paid - least), max(min(top, -bottom), 0)
-    relative = (errors / (np.abs(paid) + equations.floor)).max()
-    sizes = np.maximum(upper, -lower)
-    error = np.minimum(errors.max(), relative * (sizes + (2 * cancelling + equations.floor)))
-    error = 1.001 * error + 2.0**-52 * sizes
-    return lower - error, upper + error, strategy
-
-
-def _best_exits(
-    equations: Equations,
-    components: EndComponents,
-    paid: Array,
-    strategy: Array,
-    tolerance: float,
-    watch: Watch,
-) -> tuple[Array, Array]:
-    """Bounds if each component is one vertex with an exit. Amends the strategy that stays."""
-    system, (leader, inside) = equations.system, components
-    vertices = np.arange(len(leader), dtype=INDEX)
-    stand_in = np.where(leader == NONE, vertices, leader)
-    image = starts(stand_in == vertices)[stand_in]
-    merged, origin = extract(equations, vertices[stable_order(stand_in)], image, ~inside)
-    leaders = renumbered(leader[stand_in == vertices], image)
-    exits = Exits(_unpaid(merged), leaders, np.full_like(leaders, NONE), paid.tolist())
-    proved = Prover(exits.equations, tolerance, watch).prove()
-    chosen = renumbered(exits.strategy(proved.strategy), origin)
-    leaving = chosen[chosen != NONE]
-    sources = np.searchsorted(system.choice_start, leaving, "right") - 1
-    routed = (leader != NONE) & (chosen != NONE)[image]
-    if routed.any():
-        # Within a component that is to be left, everyone heads for the member with the way out.
-        search, goal = new_search(system.arena, routed), np.zeros_like(routed)
-        search.unhit[:], goal[sources] = inside, True
-        route = attract(equations.predecessors, search, goal & routed)
-        np.copyto(strategy, route.choice, where=routed)
-        hasten(_unpaid(equations).system, route.rank, routed & ~goal, strategy, leader)
-    strategy[sources] = leaving
-    return proved.lower.values[image], proved.upper.values[image]
+    found = backwards(equations, components, least, most)
+    if found is None or not equations.excess(found.lower, found.upper, 2 * tolerance) <= 1:
+        found = on_quotient(equations, components, least, most, tolerance, watch)
+    head_for(equations, components, found.leaving, strategy)
+    return found.lower, found.upper, strategy
 
 
 def common_signs(inner: Equations, watch: Watch) -> Array:
