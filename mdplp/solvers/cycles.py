@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, kernel
+from mdplp.kernels import inline, kernel, prefetch
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, factorized
 from mdplp.model.rationals import numerators_and_denominators
 from mdplp.solvers.watch import EVALUATIONS, Watch
@@ -32,6 +32,9 @@ WHOLE, PART, BIAS, REST = range(4)
 LOW_BITS = 2**32 - 1
 # With the largest weight times the number of vertices up to this, biases have room to spare.
 SUM_LIMIT, BIAS_LIMIT = 2**58, 2**61
+
+# Once one vertex in this many is stale, it is quicker to take all than to search for the rest.
+STALE_SHARE = 4
 
 # The bits of a vertex's mark.
 QUEUED, STALE, ON_PATH, PENDING = 1, 2, 4, 8
@@ -79,15 +82,19 @@ def optimal_play(graph: Graph, move: Array, watch: Watch) -> Play | None:
     settle: Any = _keep_as_floor
     if graph.weight.dtype == object:
         evaluate = _evaluate.in_python(_mean=_rational_mean, _follow=_follow.interpreted)
-        improve, settle = _improve.interpreted, _keep_as_floor.interpreted
+        plain = {"_follow": _follow.interpreted, "_excess": _excess.interpreted}
+        improve, settle = _improve.in_python(_fetch=lambda *_: None, **plain), _keep_as_floor.interpreted
     watch.begin("improving strategies")
-    changed, pending = int(np.count_nonzero(moving)), 0
-    play.stale[:changed], play.mark[moving] = np.flatnonzero(moving), STALE
+    everyone, marks = np.flatnonzero(moving).astype(INDEX), moving * np.uint8(STALE)
+    changed, pending = len(everyone), 0
     while changed:
         watch.raise_if_stopped()
         watch.pulse[EVALUATIONS] += 1
-        stale = _spread_staleness(graph, play, changed)
-        queued, pending = evaluate(graph, play, stale, pending)
+        stale = _spread_staleness(graph, play, changed, len(everyone) // STALE_SHARE)
+        if is_all := stale > len(everyone) // STALE_SHARE:
+            stale, play.stale[: len(everyone)] = len(everyone), everyone
+            play.mark[:], pending = marks, 0
+        queued, pending = evaluate(graph, play, stale, pending, is_all)
         changed = improve(graph, play, queued, MIN, queued)
         if not changed:
             settle(play, pending)
@@ -95,9 +102,9 @@ def optimal_play(graph: Graph, move: Array, watch: Watch) -> Play | None:
     if graph.weight.dtype == object:
         return play
     # The proof does not rest on the bookkeeping: all equations are checked, with no overflow.
-    play.queue[: (count := np.count_nonzero(moving))] = np.flatnonzero(moving)
+    play.queue[: len(everyone)] = everyone
     fits = label[:, BIAS].min() > -BIAS_LIMIT and label[:, BIAS].max() < BIAS_LIMIT
-    return play if fits and not improve(graph, play, count, MAX, 0) else None
+    return play if fits and not improve(graph, play, len(everyone), MAX, 0) else None
 
 
 def means_of(play: Play) -> tuple[Array, Array, Array]:
@@ -126,10 +133,10 @@ def _improper(whole: Array, rest: Array, part: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _spread_staleness(graph: Graph, play: Play, count: int) -> int:
-    """Add all vertices whose play leads to a stale one; return how many are stale."""
+def _spread_staleness(graph: Graph, play: Play, count: int, most: int) -> int:
+    """Add the vertices whose play leads to a stale one, up to the most; return the new count."""
     place = 0
-    while place < count:
+    while place < count <= most:
         vertex = play.stale[place]
         place += 1
         for entry in range(graph.source_start[vertex], graph.source_start[vertex + 1]):
@@ -142,7 +149,7 @@ def _spread_staleness(graph: Graph, play: Play, count: int) -> int:
 
 
 @kernel
-def _evaluate(graph: Graph, play: Play, stale: int, pending: int) -> tuple[int, int]:
+def _evaluate(graph: Graph, play: Play, stale: int, pending: int, is_all: bool) -> tuple[int, int]:
     """Label the stale vertices. Queue them, successors first, and then their predecessors.
 
     All that are queued are pending for Max too. Returns the lengths of the two lists.
@@ -172,8 +179,7 @@ def _evaluate(graph: Graph, play: Play, stale: int, pending: int) -> tuple[int, 
             mark[member] = mark[member] & PENDING | QUEUED
             queue[queued] = member
             queued += 1
-    for place in range(stale):
-        vertex = queue[place]
+    for vertex in queue[: 0 if is_all else stale]:
         for entry in range(graph.source_start[vertex], graph.source_start[vertex + 1]):
             source = graph.source[entry]
             if not mark[source] & QUEUED:
@@ -238,6 +244,8 @@ def _improve(graph: Graph, play: Play, queued: int, player: int, budget: int) ->
     front, back, changed = 0, queued % size, 0
     while queued:
         vertex = queue[front]
+        if queued > 12 and front + 12 < size:
+            _fetch(graph, play, queue[front + 12], queue[front + 8], queue[front + 4])
         front, queued = front + 1 if front + 1 < size else 0, queued - 1
         mark[vertex] &= STALE | PENDING
         owner, best = graph.owner[vertex], play.move[vertex]
@@ -264,6 +272,22 @@ def _improve(graph: Graph, play: Play, queued: int, player: int, budget: int) ->
                 queue[back] = source
                 back, queued, budget = back + 1 if back + 1 < size else 0, queued + 1, budget - 1
     return changed
+
+
+@inline
+def _fetch(graph: Graph, play: Play, far: int, nearer: int, near: int) -> None:
+    """Load what the next backups will read, in three stages of which each needs the last."""
+    prefetch(graph.edge_start, far)
+    prefetch(graph.source_start, far)
+    prefetch(play.move, far)
+    prefetch(graph.head, graph.edge_start[nearer])
+    prefetch(graph.weight, graph.edge_start[nearer])
+    prefetch(graph.source, graph.source_start[nearer])
+    prefetch(play.label, 4 * int(nearer))
+    for edge in range(graph.edge_start[near], graph.edge_start[near + 1]):
+        prefetch(play.label, 4 * int(graph.head[edge]))
+    for entry in range(graph.source_start[near], graph.source_start[near + 1]):
+        prefetch(play.next, graph.source[entry])
 
 
 @kernel
