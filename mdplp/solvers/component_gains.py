@@ -1,7 +1,7 @@
 """The best gain of each maximal end component.
 
-For any bias h it lies between the least and the largest entry of T h - h. Relative value iteration
-finds h where a component mixes fast. The others go to the component driver, as discounted problems,
+For any bias h it lies between the least and the largest entry of T h - h. Sweeps find h where
+they are quick. The others go to the component driver, as discounted problems,
 and what is too stiff for that to rationals.
 """
 
@@ -10,12 +10,11 @@ from __future__ import annotations
 from collections import deque
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
 from mdplp.graph.end_components import EndComponents
-from mdplp.kernels import inline, kernel
+from mdplp.kernels import kernel
 from mdplp.model.arena import (
     INDEX,
     MAX,
@@ -34,21 +33,16 @@ from mdplp.solvers.extracts import part_of
 from mdplp.solvers.ladder import ELIMINATION_BUDGET, rounded_towards
 from mdplp.solvers.multichain import multichain_policy_iteration
 from mdplp.solvers.proof import TEXTBOOK_SIZE
+from mdplp.solvers.relative_sweeps import Guess, sweep_components
 from mdplp.solvers.sweeps import LOWER, UNDAMPED, UPPER, Estimate
-from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
+from mdplp.solvers.watch import Watch
 
 # The nines of each round's discount. A higher discount magnifies the error of the guess, which a
 # second round at it takes out again.
-NINES = 3, 8, 9, 12, 12, 15, 15
+NINES = 3, 8, 12, 12, 15, 15
 # While a round changes this share of the moves, the next has only one nine more: policy iteration
 # is slow from a strategy that is good for a much shorter horizon.
 RESTLESS = 0.01
-# The share of each backup that is made. Below 1, periodic components converge too.
-STEP = 0.9
-# Iteration goes on while its last few rounds forecast that it ends within this many more.
-ROUNDS_AHEAD, ROUNDS_BETWEEN_FORECASTS = 120, 4
-# A round has up to this many sweeps of the strategy alone.
-STRATEGY_SWEEPS = 4
 
 
 class Gains:
@@ -100,14 +94,10 @@ class Gains:
         """Bring the bounds within the tolerance."""
         if not len(self.members):
             return
-        aim, inner = min(tolerance, 1e-12) if self._is_textbook else tolerance, self._inner
+        aim = min(tolerance, 1e-12) if self._is_textbook else tolerance
         self._watch.begin("finding the gain of each end component", len(self.members))
-        estimate, changes = Estimate(self.bias, self._strategy), np.empty_like(self.bias)
         if not self._is_textbook:
-            goal = _Goal(aim, inner.floor, self._watch.pulse)
-            _iterate(inner.system, self.start, goal, estimate, changes)
-            _gain_ranges(inner.system, self.start, estimate, self.least, self.most)
-            self._guess = np.add.reduceat(changes, self.start[:-1]) / lengths(self.start)
+            self._sweep(aim)
         rounds = list(NINES)
         while rounds and (is_open := self._wider_than(aim)).any():
             nines, before = rounds.pop(0), self._strategy.copy()
@@ -116,6 +106,15 @@ class Gains:
             if moved > RESTLESS and rounds and rounds[0] > nines + 1:
                 rounds.insert(0, nines + 1)
         self.solve_exactly(self._wider_than(tolerance))
+
+    def _sweep(self, tolerance: float) -> None:
+        system, floor = self._inner.system, self._inner.floor
+        state = np.zeros((len(self.members), 2))
+        guess = Guess(state, self._strategy, self._guess, np.empty_like(system.reward))
+        sweep_components(system, self.start, tolerance, floor, guess, self._watch.pulse)
+        self.bias = np.nan_to_num(guess.state[:, 0], posinf=0, neginf=0)
+        self._guess = np.clip(np.nan_to_num(guess.gain), system.reward.min(), system.reward.max())
+        _gain_ranges(system, self.start, Estimate(self.bias, self._strategy), self.least, self.most)
 
     def _scales(self) -> Array:
         """Gains of one sign cannot cancel in a value, so a relative error will do for them."""
@@ -177,57 +176,6 @@ class Gains:
         )
         self.least[chosen] = self.most[chosen] = best.gain[starts(lengths(self.start)[chosen])[:-1]]
         self.bias[places], self._strategy[places] = best.bias, origin[best.strategy]
-
-
-class _Goal(NamedTuple):
-    tolerance: float
-    floor: float
-    pulse: Array
-
-
-@kernel
-def _iterate(system: System, start: Array, goal: _Goal, estimate: Estimate, changes: Array) -> None:
-    """Modified policy iteration on one component after another, for as long as it is quick."""
-    x, strategy = estimate
-    for component in range(len(start) - 1):
-        first, last = INDEX(start[component]), INDEX(start[component + 1])
-        choices = int(system.choice_start[last] - system.choice_start[first])
-        sweeps, earlier, rounds = min(choices // (last - first) - 1, STRATEGY_SWEEPS), np.inf, 0
-        while not goal.pulse[STOP]:
-            least, most = np.inf, -np.inf
-            for vertex in range(first, last):
-                best, chosen = -np.inf, strategy[vertex]
-                for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
-                    worth = _worth(system, x, choice)
-                    chosen = INDEX(choice) if worth > best else chosen
-                    best = worth if worth > best else best
-                strategy[vertex], changes[vertex] = chosen, best - x[vertex]
-                least, most = min(least, changes[vertex]), max(most, changes[vertex])
-            goal.pulse[SWEEPS] += last - first
-            span, wanted = most - least, 0.9 * goal.tolerance * max(goal.floor, least, -most)
-            if not span > wanted:
-                break
-            if rounds % ROUNDS_BETWEEN_FORECASTS == 0:
-                if span * (span / earlier) ** (ROUNDS_AHEAD / ROUNDS_BETWEEN_FORECASTS) > wanted:
-                    break
-                earlier = span
-            rounds += 1
-            for sweep in range(1 + sweeps):
-                for vertex in range(first, last if sweep else first):
-                    changes[vertex] = _worth(system, x, strategy[vertex]) - x[vertex]
-                common = changes[first]
-                for vertex in range(first, last):
-                    x[vertex] += STEP * (changes[vertex] - common)
-        goal.pulse[DONE] = last
-
-
-@inline
-def _worth(system: System, x: Array, choice: int) -> float:
-    total, branch = system.reward[choice], system.branch_start[choice]
-    while branch < system.branch_start[choice + 1]:
-        total += system.probability[branch] * x[system.successor[branch]]
-        branch = INDEX(branch + 1)
-    return total
 
 
 @kernel

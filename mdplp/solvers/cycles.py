@@ -83,7 +83,10 @@ def optimal_play(graph: Graph, move: Array, watch: Watch) -> Play | None:
     if graph.weight.dtype == object:
         evaluate = _evaluate.in_python(_mean=_rational_mean, _follow=_follow.interpreted)
         plain = {"_follow": _follow.interpreted, "_excess": _excess.interpreted}
-        improve, settle = _improve.in_python(_fetch=lambda *_: None, **plain), _keep_as_floor.interpreted
+        improve, settle = (
+            _improve.in_python(_fetch=lambda *_: None, **plain),
+            _keep_as_floor.interpreted,
+        )
     watch.begin("improving strategies")
     everyone, marks = np.flatnonzero(moving).astype(INDEX), moving * np.uint8(STALE)
     changed, pending = len(everyone), 0
