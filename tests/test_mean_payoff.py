@@ -156,3 +156,31 @@ def test_many_end_components_against_the_linear_program(back, minimize, as_if_la
     program = mdplp.linear_program(game, objective).solve(exact=False)
     assert dict(solution.values) == pytest.approx(dict(program.values), rel=1e-6, abs=1e-6)
     assert_certified(game, objective, solution)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_large_queue_has_its_closed_form(order, monkeypatch):
+    """Two independent queues, with a drift either way through the vertices, and idle servers."""
+    monkeypatch.setenv("MDPLP_COMPILE", "always")
+    side, rows = 55, []
+    for first, second in list(np.ndindex(side, side))[::order]:
+        for action, service in ("serve", 0.3), ("rest", 0.1):
+            steps = {(1, 0): 0.1, (0, 1): 0.15, (-1, 0): service, (0, -1): 0.45}
+            for (down, right), chance in (steps | {(0, 0): 0.3 - service}).items():
+                head = min(max(first + down, 0), side - 1), min(max(second + right, 0), side - 1)
+                rows.append(((first, second), action, head, chance, first + second))
+    game, objective = mdplp.from_transitions(rows), MeanPayoff(minimize=True)
+    solution = mdplp.solve(game, objective)
+    # At a load of 1/3 each queue has a mean length of 1/2, but for 3**-55.
+    assert solution.lower[0, 0] < 1 < solution.upper[0, 0] < 1 + 2e-6
+    assert_certified(game, objective, solution)
+
+
+def test_a_game_in_which_nothing_moves():
+    graph = nx.DiGraph()
+    graph.add_node("end", reward=3)
+    game = mdplp.from_networkx(graph)
+    for exact in False, True:
+        solution = mdplp.solve(game, MeanPayoff(), exact=exact)
+        assert solution.values["end"] == 0
+        assert_certified(game, MeanPayoff(), solution)

@@ -274,3 +274,9 @@ def test_bounds_that_decide_nothing_are_refused():
     game, objective, back = mean_payoff_to_discounted(loop)
     with pytest.raises(ModelError, match=r"too wide .* exact=True"):
         back(mdplp.solve(game, objective))
+
+
+def test_simultaneous_moves_are_refused():
+    game = mdplp.from_matrix_games({0: [[(1, {0: 1}), (0, {0: 1})], [(0, {0: 1}), (1, {0: 1})]]})
+    with pytest.raises(ModelError, match="simultaneous"):
+        discounted_to_simple_stochastic(game, Discounted(0.5))

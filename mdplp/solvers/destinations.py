@@ -20,7 +20,7 @@ from mdplp.model.arena import INDEX, NONE, Array, stable_order, starts
 from mdplp.model.tables import Reward
 from mdplp.solvers.bellman import System, relative_error
 from mdplp.solvers.equations import Equations, renumbered
-from mdplp.solvers.extracts import extract, part_of
+from mdplp.solvers.extracts import extract
 from mdplp.solvers.idling import Exits
 from mdplp.solvers.proof import Prover
 from mdplp.solvers.qualitative import hasten
@@ -96,12 +96,13 @@ def head_for(
     leader, leaves = components.leader, leaving != NONE
     is_left = np.zeros(len(leader) + 1, bool)
     is_left[leader[leaves & (leader != NONE)]] = True
-    if len(members := np.flatnonzero(is_left[np.minimum(leader, len(leader))])):
-        part, origin = part_of(equations, members, components.inside)
-        search = new_search(part.system.arena, np.ones(len(members), bool))
-        route = attract(part.predecessors, search, leaves[members])
-        hasten(part.system, route.rank, ~leaves[members], route.choice)
-        strategy[members] = renumbered(route.choice, origin)
+    if is_left.any():
+        routed, system = is_left[np.minimum(leader, len(leader))], without_rewards(equations).system
+        search = new_search(system.arena, routed)
+        search.unhit[:] = components.inside
+        route = attract(equations.predecessors, search, routed & leaves)
+        np.copyto(strategy, route.choice, where=routed)
+        hasten(system, route.rank, routed & ~leaves, strategy, leader)
     np.copyto(strategy, leaving, where=leaves)
 
 
@@ -114,15 +115,16 @@ def _backwards(
         members = blocks.order[blocks.start[block] : blocks.start[block + 1]]
         leader = components.leader[members[0]]
         low, high = (-np.inf, -np.inf) if leader == NONE else (lower[leader], upper[leader])
-        source, best = members[0], INDEX(NONE)
+        # A way out must beat all that staying might earn, or noise would decide.
+        source, best, bar = members[0], INDEX(NONE), high
         for vertex in members:
             if len(members) > 1 and (leader == NONE or components.leader[vertex] != leader):
                 return False
             for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
                 if not components.inside[choice]:
                     bound = _after(system, components.leader, lower, vertex, choice, LOWER)
-                    if bound > low:
-                        low, source, best = bound, vertex, INDEX(choice)
+                    if bound > bar:
+                        low, bar, source, best = bound, bound, vertex, INDEX(choice)
                     high = max(
                         high, _after(system, components.leader, upper, vertex, choice, UPPER)
                     )

@@ -75,6 +75,8 @@ def end_components_by_blocks(equations: Equations) -> EndComponents:
     is_doubtful[members[start[:-1][lengths(start) == 1]]] = False
     if is_doubtful.any():
         doubtful = np.flatnonzero(np.append(is_doubtful, False)[np.minimum(first, size)])
+        if 2 * len(doubtful) > size:  # too many to be worth a copy
+            return equations.end_components(found.inside)
         part, origin = part_of(equations, doubtful, found.inside)
         leader, found.inside[origin] = part.end_components()
         found.leader[doubtful] = np.append(doubtful, NONE)[np.minimum(leader, len(doubtful))]

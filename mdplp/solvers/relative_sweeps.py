@@ -22,6 +22,8 @@ FIRST_ROUNDS, ROUNDS_BETWEEN_FORECASTS, ROUNDS_AHEAD = 12, 4, 150
 STRATEGY_SWEEPS = 3
 # Plays drift if moves one way through the vertices are this many times as likely as the other.
 DRIFT = 1.2
+# Eliminating costs a vertex about as much as reading this many branches, times the band's width.
+ELIMINATION_PRICE = 40
 # Self-loops are solved in closed form, up to this probability.
 LONGEST_STAY = 0.95
 
@@ -46,13 +48,16 @@ def sweep_components(
     state = guess.state
     for component in range(len(start) - 1):
         first, last = start[component], start[component + 1]
-        width = int(system.choice_start[last] - system.choice_start[first]) // (last - first)
+        begin, end = system.choice_start[first], system.choice_start[last]
+        width = np.int64(end - begin) // (last - first)
+        branches = np.int64(system.branch_start[end] - system.branch_start[begin])
         down, up, band = _survey(system, guess.duration, first, last)
         rises, drifts = up > DRIFT * down, max(up, down) > DRIFT * min(up, down)
-        # Against a drift, as in a queue, changes stay large until the sweeps have crossed the
-        # component. That is worth waiting for, unless a narrow band makes elimination cheap.
+        # With a drift, as in a queue, changes stay large until the sweeps have crossed the
+        # component. That is worth waiting for, unless a narrow band makes elimination cheaper.
         crossing = (last - first) // band
-        patience = FIRST_ROUNDS + (3 * crossing if drifts and crossing <= 4 * band else 0)
+        waits = drifts and crossing * (branches // (last - first)) <= ELIMINATION_PRICE * band
+        patience = FIRST_ROUNDS + (3 * crossing if waits else 0)
         gain, earlier, rounds, reference = 0.0, np.inf, 0, first
         while not pulse[STOP]:
             change = _sweep(system, guess, gain, first, last, True, rises)
