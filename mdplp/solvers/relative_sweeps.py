@@ -7,7 +7,7 @@ the guess, and the counts tell how to take that error out of the biases.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,22 +80,17 @@ def sweep_components(
 
 
 @inline
-def _survey(system: System, duration: Array, first: int, last: int) -> tuple[float, float, int]:
+def _survey(system: System, duration: Array, first: int, last: int) -> tuple[float, float, Any]:
     """Fill in the durations. Returns the weight of moves down and up, and the longest move."""
-    down, up, band = 0.0, 0.0, 1
+    down, up, band = 0.0, 0.0, np.int64(1)
     for vertex in range(first, last):
         for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
             stay, branch = 0.0, system.branch_start[choice]
             while branch < system.branch_start[choice + 1]:
-                move, chance = (
-                    np.int64(system.successor[branch]) - vertex,
-                    system.probability[branch],
-                )
-                down, up, stay = (
-                    down + chance * (move < 0),
-                    up + chance * (move > 0),
-                    stay + chance * (move == 0),
-                )
+                move = np.int64(system.successor[branch]) - vertex
+                down += system.probability[branch] * (move < 0)
+                up += system.probability[branch] * (move > 0)
+                stay += system.probability[branch] * (move == 0)
                 band, branch = max(band, abs(move)), INDEX(branch + 1)
             duration[choice] = 1 / (1 - min(stay, LONGEST_STAY))
     return down, up, band
