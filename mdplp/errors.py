@@ -44,4 +44,4 @@ class NotConverged(MdplpError):
         self.upper = upper
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.lower, self.upper)
+        return type(self), (str(self), self.lower, self.upper), vars(self)

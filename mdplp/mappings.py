@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 
 from mdplp.errors import UnknownName
+from mdplp.lazy import cached_property
 from mdplp.model.arena import NATURE, Array, lengths
 from mdplp.model.mixtures import COLUMNS, ROWS, layout_of
 from mdplp.model.names import Names
+from mdplp.model.packing import Compact
 from mdplp.model.rationals import as_fraction
 from mdplp.model.tables import Tables
 
@@ -21,7 +22,7 @@ Item = TypeVar("Item")
 ROWS_SHOWN = 40
 
 
-class _ByVertex(Mapping[Hashable, Item]):
+class _ByVertex(Compact, Mapping[Hashable, Item]):
     def __repr__(self) -> str:
         shown = [f"{name!r}: {self[name]!r}" for name in islice(self, ROWS_SHOWN)]
         return "{" + ", ".join(shown + ["..."] * (len(self) > ROWS_SHOWN)) + "}"
@@ -143,8 +144,12 @@ class ByMove(_AtPlayers[dict[Hashable, Any]]):
         vertex = self._position(name)
         return dict(zip(self.tables.moves(vertex), self._numbers(vertex), strict=True))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As a `dict`, because the function is a closure."""
+        return dict, (), None, None, iter(self.items())
 
-class Strategies(Sequence[Strategy]):
+
+class Strategies(Compact, Sequence[Strategy]):
     """With a horizon, the strategy for each step, from 0. Mixed ones have chances as `offsets`."""
 
     def __init__(self, tables: Tables, offsets: Array) -> None:

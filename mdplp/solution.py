@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
-from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,10 +13,12 @@ import numpy as np
 from mdplp.certificate.document import Certificate
 from mdplp.errors import ModelError
 from mdplp.io import results
+from mdplp.lazy import cached_property
 from mdplp.mappings import ROWS_SHOWN, ByMove, Strategies, Strategy, Values
 from mdplp.model.names import VertexSet
 from mdplp.model.numbers import double, fraction
-from mdplp.model.objectives import MeanPayoff, Parity
+from mdplp.model.objectives import MeanPayoff, Objective, Parity
+from mdplp.model.packing import Compact
 from mdplp.model.question import Question
 from mdplp.model.rationals import as_fraction, exact_choices, rational
 from mdplp.solvers.certify import certificate_of
@@ -34,7 +35,7 @@ class Regions(NamedTuple):
     odd: VertexSet
 
 
-class Solution:
+class Solution(Compact):
     """A proved answer.
 
     `values`, `lower` and `upper` map every vertex to a number, with the true value between the
@@ -45,13 +46,18 @@ class Solution:
 
     def __init__(self, question: Question, answer: Answer) -> None:
         self._question, self._answer = question, answer
-        self.game, self.objective = question.game, question.objective
+        self.game = question.game
         tables = self.game.tables
         self.stats: Stats = answer.stats
         self.values = Values(tables.names, answer.values)
         self.lower = Values(tables.names, answer.lower.values)
         self.upper = Values(tables.names, answer.upper.values)
         self.strategy: Any = (Strategies if answer.plan else Strategy)(tables, answer.offsets)
+
+    @property
+    def objective(self) -> Objective:
+        """What was solved for."""
+        return self._question.objective
 
     @property
     def value(self) -> Any:

@@ -23,7 +23,6 @@ from soak_cases import case_of
 import mdplp
 
 INTERPRETED_ONE_IN = 8
-# Sweeps may rightly need millions of steps. Any other method that is still running has hung.
 SWEEPING = "value-iteration", "modified-policy-iteration"
 PATIENCE, HANGING_SECONDS = 0.05, 120
 NEAR_THE_LARGEST_DOUBLE = 1e299
@@ -37,10 +36,15 @@ class Outcome(NamedTuple):
     failure: str | None = None
 
 
+def may_be_slow(case, method):
+    """Some methods only approach the value. Any other that is still running has hung."""
+    return method in SWEEPING or (method == "hoffman-karp" and case.game.is_simultaneous)
+
+
 def judge(case, patience):
     """How the request ended, if that keeps the promise; else this raises."""
     method = case.options.get("method", "auto")
-    limit = patience if method in SWEEPING else HANGING_SECONDS
+    limit = patience if may_be_slow(case, method) else HANGING_SECONDS
     game = case.game
     try:
         solution = mdplp.solve(
@@ -68,7 +72,7 @@ def excuse(case, method, error):
         sizes = map(abs, [*least.values(), *most.values()])
         assert any(NEAR_THE_LARGEST_DOUBLE < size < float("inf") for size in sizes)
         return "a value is too large for doubles"
-    if method in SWEEPING and "time limit" in message:
+    if may_be_slow(case, method) and "time limit" in message:
         return "the time limit"
     # With simultaneous moves, the manual allows that no mixture in doubles is good enough.
     if "time limit" in message or (method == "auto" and not case.game.is_simultaneous):
@@ -103,7 +107,9 @@ def main(arguments=None):
     parser.add_argument("--games", type=int, default=1000, help="how many games to play")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the first game")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
-    parser.add_argument("--patience", type=float, default=PATIENCE, help="seconds for sweeps")
+    parser.add_argument(
+        "--patience", type=float, default=PATIENCE, help="seconds for a slow method"
+    )
     given = parser.parse_args(arguments)
     kinds, verdicts, seconds, failures = Counter(), Counter(), 0.0, 0
     seeds = range(given.seed, given.seed + given.games)

@@ -15,6 +15,7 @@ from mdplp.model.graph_form import graph_of
 from mdplp.model.mixtures import chances_of, following, refuse_simultaneous
 from mdplp.model.names import VertexSet, listing, suggestion
 from mdplp.model.objectives import Objective
+from mdplp.model.packing import Compact
 from mdplp.model.tables import Tables
 from mdplp.model.validation import validated
 
@@ -25,7 +26,7 @@ class _Labels(dict[str, VertexSet]):
         raise UnknownName(f"there is no label {name!r}{hint}")
 
 
-class Game:
+class Game(Compact):
     """An immutable Markov chain (no player), MDP (one) or stochastic game (two).
 
     Make one with a `from_...` function, `explore` or `read`.

@@ -6,14 +6,15 @@ import difflib
 import operator
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError, UnknownName
+from mdplp.lazy import cached_property
 from mdplp.model.arena import Array
+from mdplp.model.packing import Compact
 
 SUGGESTION_CANDIDATES = 20_000
 
@@ -117,7 +118,7 @@ class Names:
         )
 
 
-class VertexSet(Set[Hashable]):
+class VertexSet(Compact, Set[Hashable]):
     """A set of vertices, such as a label. `numpy.asarray` gives it as a boolean array."""
 
     def __init__(self, names: Names, mask: Array) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import MappingView
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from mdplp.errors import ModelError, NotApplicable
 from mdplp.model.arena import MAX, MIN, NATURE, Array, lengths
 from mdplp.model.game import Game
 from mdplp.model.mixtures import refuse_simultaneous
-from mdplp.model.names import listing, suggestion
+from mdplp.model.names import VertexSet, listing, suggestion
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import (
     DEFAULT_REWARD,
+    VERTEX_SETS,
     Discounted,
     MeanPayoff,
     Objective,
@@ -24,6 +27,7 @@ from mdplp.model.objectives import (
     RewardToReach,
     TotalReward,
 )
+from mdplp.model.packing import Compact
 from mdplp.model.parity import check_parity_game
 from mdplp.model.tables import Reward
 from mdplp.model.validation import without_unavailable
@@ -33,7 +37,7 @@ OBJECTIVES = Reach, Discounted, TotalReward, RewardToReach, MeanPayoff, Parity
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Question(Compact):
     """`owner` is MAX where the payoff is maximised, whoever plays there.
 
     The play stops at `target` and at `avoid`; a `TotalReward`'s `until` is its target.
@@ -48,6 +52,16 @@ class Question:
     reward: Reward
     discount: Fraction
     horizon: int | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lambda or a dictionary's keys cannot be pickled, so they go as the set they picked."""
+        picked: dict[str, Any] = {}
+        for name in VERTEX_SETS:
+            selection, names = getattr(self.objective, name, ()), self.game.tables.names
+            if callable(selection) or isinstance(selection, MappingView):
+                mask = self.avoid if name == "avoid" else self.target
+                picked[name] = VertexSet(names, mask.copy())
+        return super().__getstate__() | {"objective": replace(self.objective, **picked)}
 
 
 def question_of(game: Game, objective: Objective | None, simultaneous: bool = False) -> Question:

@@ -13,6 +13,7 @@ from mdplp.errors import ModelError
 from mdplp.model.arena import NATURE, Arena, Array, reduce_rows, row_of, rows_of, starts
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
+from mdplp.model.packing import Compact
 
 # Action codes of moves with no name of their own.
 BY_SUCCESSOR, BY_POSITION = -1, -2
@@ -43,7 +44,7 @@ class Reward(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tables:
+class Tables(Compact):
     """The arena with its names and numbers. A choice's probabilities are `weight` over its sum.
 
     With simultaneous moves, vertex v's choices are the cells of a matrix with `columns[v]` columns,
