@@ -1,4 +1,11 @@
-"""Markov decision processes and stochastic games, solved with proved bounds and strategies."""
+"""Markov decision processes and stochastic games, solved with proved bounds and strategies.
+
+>>> import mdplp
+>>> rows = [("s", "wait", "s", 1), ("s", "try", "goal", "1/4"), ("s", "try", "trap", "3/4")]
+>>> solution = mdplp.solve(mdplp.from_transitions(rows, start="s"), mdplp.Reach("goal"))
+>>> solution.value, solution.strategy["s"]
+(0.25, 'try')
+"""
 
 from mdplp import gallery, learn, reductions
 from mdplp.certificate.document import Certificate
@@ -66,3 +73,7 @@ __all__ = [
     "write",
     "write_solution",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

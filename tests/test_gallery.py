@@ -98,6 +98,14 @@ def test_each_parameter_is_checked(name):
             gallery.load(f"{name}:{parameter}=nonsense")
 
 
+@pytest.mark.parametrize("name", gallery.MODELS)
+def test_a_size_that_no_model_may_have_is_refused_at_once(name):
+    parameters = inspect.signature(gallery.MODELS[name]).parameters
+    for size in [p for p in parameters.values() if p.annotation == "int" and p.name != "seed"]:
+        with pytest.raises(ModelError, match=r"choose smaller|must be"):
+            gallery.load(f"{name}:{size.name}={10**20}")
+
+
 def test_solving_by_name(run):
     def value(*arguments):
         return json.loads(run("solve", *arguments, "--exact", "--json")[1])["value"]
@@ -105,6 +113,7 @@ def test_solving_by_name(run):
     assert value("gallery:ten-vertices") == "16/35"
     assert value("gallery:gambler:goal=4,chance=1/3") == "1/3"
     assert value("gallery:slippery_cliff:slip=0", "--reach", "G") == "1"
+    assert value("gallery:recursive-ladder:rungs=3") == "1"
     code, _, errors = run("solve", "gallery:taxi")
     assert code == 2
     assert "did you mean 'taxicab'" in errors

@@ -10,8 +10,7 @@ from parity_games import even_region, random_graph, won_by
 from test_corpus import CORPUS
 
 import mdplp
-from mdplp import Parity, kernels
-from mdplp.gallery import parity as families
+from mdplp import Parity, gallery, kernels
 from mdplp.model.arena import INDEX, MIN
 from mdplp.solvers.parity import portfolio
 from mdplp.solvers.parity.board import WON, new_board
@@ -68,10 +67,10 @@ def test_races_with_the_shortest_turns(monkeypatch):
 @pytest.mark.parametrize(
     ("game", "share"),
     [
-        (lambda: families.two_counters(30), 1 / 2),
-        (lambda: families.recursive_ladder(501), 1),
-        (lambda: families.recursive_ladder(500), 0),
-        (lambda: families.jurdzinski(20, 30), 1 - 61 / 1790),
+        (lambda: gallery.two_counters(30), 1 / 2),
+        (lambda: gallery.recursive_ladder(501), 1),
+        (lambda: gallery.recursive_ladder(500), 0),
+        (lambda: gallery.jurdzinski(20, 30), 1 - 61 / 1790),
     ],
 )
 def test_hard_families(game, share, monkeypatch):
@@ -81,7 +80,7 @@ def test_hard_families(game, share, monkeypatch):
 
 def test_hard_parts_of_different_kinds_in_one_component(monkeypatch):
     monkeypatch.setenv("MDPLP_COMPILE", "always")
-    parts = families.two_counters(24), families.jurdzinski(12, 12), families.recursive_ladder(60)
+    parts = gallery.two_counters(24), gallery.jurdzinski(12, 12), gallery.recursive_ladder(60)
     graph = nx.disjoint_union_all(part.to_networkx() for part in parts)
     graph.graph.clear()
     graph.add_node("hub", player="max", priority=1)
@@ -91,14 +90,14 @@ def test_hard_parts_of_different_kinds_in_one_component(monkeypatch):
 
 
 def test_a_large_random_game_with_many_priorities():
-    solution = checked(families.random_parity_game(50_000, priorities=10**9))
+    solution = checked(gallery.random_parity_game(50_000, priorities=10**9))
     assert 10_000 < len(solution.winning_regions.even) < 40_000
 
 
 def test_the_time_limit_leaves_true_bounds(monkeypatch):
     monkeypatch.setenv("MDPLP_COMPILE", "always")
-    checked(families.two_counters(20))
-    game = families.two_counters(150)
+    checked(gallery.two_counters(20))
+    game = gallery.two_counters(150)
     with pytest.raises(mdplp.NotConverged, match="time limit") as caught:
         mdplp.solve(game, time_limit=0.1)
     values = np.array([vertex[0] == "even" for vertex in game.vertices])
@@ -128,7 +127,7 @@ def test_the_families_are_the_published_ones(name, sizes):
         kind = nx.get_node_attributes(graph, "kind")
         return sorted((kind[vertex], sorted(kind[to] for to in graph[vertex])) for vertex in graph)
 
-    build = getattr(families, name.rstrip("_0123456789").replace("eladder", "e_ladder"))
+    build = getattr(gallery, name.rstrip("_0123456789").replace("eladder", "e_ladder"))
     assert fingerprint(build(*sizes)) == fingerprint(
         mdplp.read(CORPUS / "parity" / f"{name}.pg.xz")
     )

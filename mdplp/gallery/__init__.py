@@ -26,6 +26,7 @@ from mdplp.gallery.grids import (
     slippery_cliff,
     slippery_grid,
 )
+from mdplp.gallery.parity import jurdzinski, random_parity_game, recursive_ladder, two_counters
 from mdplp.gallery.scalable import random_game, random_mdp, warehouse
 from mdplp.gallery.simultaneous import big_match, irrational_game, soccer, van_der_wal
 from mdplp.gallery.slow import corridor, guarded_corridor, haddad_monmege
@@ -46,6 +47,7 @@ __all__ = [
     "haddad_monmege",
     "inventory",
     "irrational_game",
+    "jurdzinski",
     "knuth_yao_die",
     "load",
     "lossy_channel",
@@ -53,6 +55,8 @@ __all__ = [
     "piglet",
     "random_game",
     "random_mdp",
+    "random_parity_game",
+    "recursive_ladder",
     "slippery_cliff",
     "slippery_grid",
     "soccer",
@@ -60,7 +64,12 @@ __all__ = [
     "taxicab",
     "ten_vertices",
     "toymaker",
+    "two_counters",
     "two_states",
     "van_der_wal",
     "warehouse",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

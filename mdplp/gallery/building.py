@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.transitions import from_transitions
-from mdplp.model.arena import MAX, NATURE, Arena, Array, starts
+from mdplp.model.arena import MAX, NATURE, SIZE_LIMIT, Arena, Array, starts
 from mdplp.model.game import Game
 from mdplp.model.numbers import Number, Numbers, Parsed, fraction, parse
 from mdplp.model.objectives import Objective
@@ -53,6 +54,15 @@ def counting_up(counts: Array) -> tuple[Array, Array]:
     """For rows of these lengths, each entry's row and its position in that row."""
     row = np.repeat(np.arange(len(counts)), counts)
     return row, np.arange(len(row)) - starts(counts)[row]
+
+
+def check_size(*factors: int) -> None:
+    """Refuse a model with about this product of branches, before it fills the memory."""
+    if math.prod(map(int, factors)) > SIZE_LIMIT:
+        raise ModelError(
+            f"these parameters give more than the {SIZE_LIMIT:,} branches that a model may have; "
+            "choose smaller ones"
+        )
 
 
 def checked_probability(name: str, number: Number, most: Number = 1) -> Parsed:

@@ -8,7 +8,7 @@ from types import MappingProxyType
 from typing import Any
 
 from mdplp.errors import ModelError, UnknownName
-from mdplp.gallery import chance, classics, grids, scalable, simultaneous, slow
+from mdplp.gallery import chance, classics, grids, parity, scalable, simultaneous, slow
 from mdplp.model.game import Game
 from mdplp.model.names import listing, suggestion
 
@@ -42,6 +42,10 @@ _BUILDERS: tuple[Callable[..., Game], ...] = (
     slow.haddad_monmege,
     slow.corridor,
     slow.guarded_corridor,
+    parity.random_parity_game,
+    parity.recursive_ladder,
+    parity.jurdzinski,
+    parity.two_counters,
 )
 MODELS: Mapping[str, Callable[..., Game]] = MappingProxyType(
     {build.__name__: build for build in _BUILDERS}

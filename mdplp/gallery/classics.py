@@ -15,7 +15,12 @@ from mdplp.model.objectives import Discounted, Reach, RewardToReach
 
 
 def ten_vertices() -> Game:
-    """A simple stochastic game with ten vertices and two end components."""
+    """A simple stochastic game with ten vertices and two end components.
+
+    >>> from mdplp import solve
+    >>> solve(ten_vertices(), exact=True).value
+    Fraction(16, 35)
+    """
     import networkx as nx
 
     graph = nx.DiGraph(start="s")
@@ -34,14 +39,24 @@ def ten_vertices() -> Game:
 
 
 def student() -> Game:
-    """The student who may study, sleep or socialise: a lesson on stopping rules."""
+    """The student who may study, sleep or socialise: a lesson on stopping rules.
+
+    >>> from mdplp import solve
+    >>> round(solve(student()).value, 4)
+    493.4927
+    """
     rewards = 100 * np.random.RandomState(0).rand(3, 3, 3)
     game = from_arrays(np.full((3, 3, 3), 1 / 3), rewards, layout="state,action,next")
     return Game(game.tables, start=0, objective=Discounted(0.85))
 
 
 def toymaker() -> Game:
-    """Howard's toymaker, whose toy is in or out of favour."""
+    """Howard's toymaker, whose toy is in or out of favour.
+
+    >>> from mdplp import solve
+    >>> solve(toymaker()).policy
+    {'successful': 'advertise', 'unsuccessful': 'research'}
+    """
     return _howard(
         {
             "successful": {"wait": ("1/2 1/2", 9, 3), "advertise": ("4/5 1/5", 4, 4)},
@@ -51,7 +66,12 @@ def toymaker() -> Game:
 
 
 def taxicab() -> Game:
-    """Howard's taxicab, which serves three towns."""
+    """Howard's taxicab, which serves three towns.
+
+    >>> from mdplp import solve
+    >>> solve(taxicab()).policy
+    {'A': 'stand', 'B': 'stand', 'C': 'stand'}
+    """
     return _howard(
         {
             "A": {
@@ -82,13 +102,23 @@ def _howard(table: dict[str, dict[str, tuple[Any, ...]]]) -> Game:
 
 
 def two_states() -> Game:
-    """Puterman's two states, where patience pays above the discount 10/11."""
+    """Puterman's two states, where patience pays above the discount 10/11.
+
+    >>> from mdplp import solve
+    >>> solve(two_states(), exact=True).value
+    Fraction(-60, 7)
+    """
     first = {"patient": [("s1", 0.5, 5), ("s2", 0.5, 5)], "greedy": [("s2", 1.0, 10)]}
     return from_moves({"s1": first, "s2": {"stay": [("s2", 1, -1)]}}, Discounted(0.95))
 
 
 def inventory() -> Game:
-    """Puterman's inventory: a state is a stock of 0 to 3, and an action the size of an order."""
+    """Puterman's inventory: a state is a stock of 0 to 3, and an action the size of an order.
+
+    >>> from mdplp import solve
+    >>> solve(inventory()).policy
+    {0: 3, 1: 0, 2: 0, 3: 0}
+    """
     demand = {0: Fraction(1, 4), 1: Fraction(1, 2), 2: Fraction(1, 4)}
 
     def outcomes(stock: int, order: int) -> list[tuple[int, Fraction, Fraction]]:
@@ -102,7 +132,12 @@ def inventory() -> Game:
 
 
 def forest() -> Game:
-    """The MDPtoolbox's forest: let it age at the risk of a fire, or cut it."""
+    """The MDPtoolbox's forest: let it age at the risk of a fire, or cut it.
+
+    >>> from mdplp import solve
+    >>> round(solve(forest()).value, 4)
+    26.244
+    """
     moves = {
         age: {"wait": [(0, 0.1, kept), (min(age + 1, 2), 0.9, kept)], "cut": [(0, 1.0, age)]}
         for age, kept in enumerate([0, 0, 4])
@@ -111,7 +146,12 @@ def forest() -> Game:
 
 
 def lossy_channel() -> Game:
-    """Baier and Katoen's channel, which loses one message in ten; each try costs 1."""
+    """Baier and Katoen's channel, which loses one message in ten; each try costs 1.
+
+    >>> from mdplp import solve
+    >>> solve(lossy_channel(), exact=True).value
+    Fraction(10, 9)
+    """
     moves: dict[str, Any] = {
         "start": {None: [("try", 1)]},
         "try": {None: [("delivered", "9/10", 1), ("lost", "1/10", 1)]},

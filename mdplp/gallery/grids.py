@@ -12,6 +12,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.gallery.building import (
     arena_of,
+    check_size,
     checked_probability,
     from_moves,
     repeated,
@@ -118,13 +119,23 @@ def _walk(is_open: Array, neighbours: Array, moves_on: Array, slip: Number) -> T
 
 
 def slippery_cliff(slip: Number = 0.1) -> Game:
-    """A slippery walk along a cliff, with a small prize nearby and a large one beyond."""
+    """A slippery walk along a cliff, with a small prize nearby and a large one beyond.
+
+    >>> from mdplp import solve
+    >>> round(solve(slippery_cliff()).value, 3)
+    2.854
+    """
     rows = ["......", ".#.#..", ".#1BAG", "S.....", "CCCCCC"]
     return grid_world(rows, {"1": 1, "G": 10, "C": -10}, slip)
 
 
 def grid_with_a_hole() -> Game:
-    """A 4x4 grid with sure moves, a hole and a goal."""
+    """A 4x4 grid with sure moves, a hole and a goal.
+
+    >>> from mdplp import solve
+    >>> round(solve(grid_with_a_hole()).value, 4)
+    0.4267
+    """
     return grid_world(["S...", ".H..", "....", "...G"], {"H": -1, "G": 1}, step=-0.04)
 
 
@@ -132,6 +143,10 @@ def four_by_three(step: Number = -0.04, edition: int = 3) -> Game:
     """Russell and Norvig's 4x3 world, whose cells are (x, y) from (1, 1) at the bottom left.
 
     The 3rd edition pays for being in a cell, and the 4th for entering it.
+
+    >>> from mdplp import solve
+    >>> round(solve(four_by_three()).value, 3)
+    0.705
     """
     if edition not in (3, 4):
         raise ModelError(f"edition must be 3 or 4, not {edition!r}")
@@ -145,7 +160,12 @@ def four_by_three(step: Number = -0.04, edition: int = 3) -> Game:
 
 
 def gridworld_5x5() -> Game:
-    """Sutton and Barto's 5x5 gridworld, with two cells that pay and throw the agent back."""
+    """Sutton and Barto's 5x5 gridworld, with two cells that pay and throw the agent back.
+
+    >>> from mdplp import solve
+    >>> round(solve(gridworld_5x5()).value, 1)
+    22.0
+    """
     cells = list(product(range(5), range(5)))
     jumps = {(0, 1): ((4, 1), 1, 10), (0, 3): ((2, 3), 1, 5)}
 
@@ -160,7 +180,12 @@ def gridworld_5x5() -> Game:
 
 
 def gridworld_4x4() -> Game:
-    """Sutton and Barto's 4x4 gridworld, in which each step costs 1 until one of two corners."""
+    """Sutton and Barto's 4x4 gridworld, in which each step costs 1 until one of two corners.
+
+    >>> from mdplp import solve
+    >>> solve(gridworld_4x4(), exact=True).value
+    Fraction(-3, 1)
+    """
     rows = ["T..S", "....", "....", "...T"]
     return grid_world(rows, {"T": -1}, step=-1, objective=TotalReward())
 
@@ -172,8 +197,12 @@ def slippery_grid(
 
     The last corner is never left. `rewards` is "goal" (1 a step in that corner), "cost" (-1 a
     step elsewhere) or "pits" (1 in that corner, -1 in a random 2% of the cells, else -0.04).
+
+    >>> slippery_grid(side=10, rewards="pits")
+    <Game: MDP with 100 vertices, 400 choices and 1,200 branches>
     """
     check_counts(side=side)
+    check_size(side, side, 12)
     check_counts(0, seed=seed)
     is_open = np.ones((side, side), bool)
     at_goal = np.arange(side * side) == side * side - 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from mdplp.gallery.building import arena_of
+from mdplp.gallery.building import arena_of, check_size
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names
@@ -18,14 +18,22 @@ MEAN_DEMAND, LARGEST_DEMAND = 10, 24
 def random_mdp(
     states: int = 100, actions: int = 3, successors: int = 3, discount: Number = 0.9, seed: int = 0
 ) -> Game:
-    """An MDP whose successors, probabilities and rewards from 0 to 1 are drawn uniformly."""
+    """An MDP whose successors, probabilities and rewards from 0 to 1 are drawn uniformly.
+
+    >>> random_mdp(1000, actions=4, successors=1)
+    <Game: MDP with 1,000 vertices, 4,000 choices and 4,000 branches>
+    """
     return _random(states, actions, successors, discount, seed, (MAX,))
 
 
 def random_game(
     states: int = 100, actions: int = 3, successors: int = 3, discount: Number = 0.9, seed: int = 0
 ) -> Game:
-    """The random MDP of the same seed, with its odd states given to the minimiser."""
+    """The random MDP of the same seed, with its odd states given to the minimiser.
+
+    >>> random_game(1000, actions=4, successors=1)
+    <Game: two-player game with 1,000 vertices, 4,000 choices and 4,000 branches>
+    """
     return _random(states, actions, successors, discount, seed, (MAX, MIN))
 
 
@@ -33,6 +41,7 @@ def _random(
     states: int, actions: int, width: int, discount: Number, seed: int, players: tuple[int, ...]
 ) -> Game:
     check_counts(states=states, actions=actions, successors=width)
+    check_size(states, actions, width)
     check_counts(0, seed=seed)
     rng = np.random.default_rng(seed)
     weights = rng.random((states * actions, width))
@@ -46,8 +55,12 @@ def warehouse(levels: int = 100, order_sizes: int = 30, discount: Number = 0.99)
     """An inventory of any size, with Poisson demand, lost sales and a fixed cost for each order.
 
     A sale earns 4. An order costs 10 and 2 a piece, and holding 0.02 a piece.
+
+    >>> len(warehouse(levels=20, order_sizes=5).vertices)
+    20
     """
     check_counts(levels=levels, order_sizes=order_sizes)
+    check_size(levels, order_sizes, LARGEST_DEMAND + 1)
     from scipy import stats
 
     demand = np.arange(LARGEST_DEMAND + 1)

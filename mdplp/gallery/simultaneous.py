@@ -17,7 +17,12 @@ STEPS = {"N": (-1, 0), "S": (1, 0), "E": (0, 1), "W": (0, -1), "stand": (0, 0)}
 
 
 def big_match(discount: Number = 0.9) -> Game:
-    """Gillette's Big Match: player 1 is paid for a match, and "bottom" fixes the pay for ever."""
+    """Gillette's Big Match: player 1 is paid for a match, and "bottom" fixes the pay for ever.
+
+    >>> from mdplp import solve
+    >>> round(solve(big_match()).value, 4)
+    5.0
+    """
     playing = {
         "top": {"left": (1, {"playing": 1}), "right": (0, {"playing": 1})},
         "bottom": {"left": (0, {"lost": 1}), "right": (1, {"won": 1})},
@@ -27,14 +32,24 @@ def big_match(discount: Number = 0.9) -> Game:
 
 
 def van_der_wal() -> Game:
-    """Van der Wal's game, on which Pollatschek and Avi-Itzhak's method cycles."""
+    """Van der Wal's game, on which Pollatschek and Avi-Itzhak's method cycles.
+
+    >>> from mdplp import solve
+    >>> round(solve(van_der_wal()).value, 4)
+    8.0
+    """
     again, perhaps = {"s": 1}, {"s": "1/3", "end": "2/3"}
     matrix = [[(3, again), (6, perhaps)], [(2, again), (1, again)]]
     return from_matrix_games({"s": matrix}, objective=Discounted("3/4"))
 
 
 def irrational_game() -> Game:
-    """A game of whole numbers whose value is irrational: (2 sqrt(13) - 4) / 3."""
+    """A game of whole numbers whose value is irrational: (2 sqrt(13) - 4) / 3.
+
+    >>> from mdplp import solve
+    >>> round(solve(irrational_game()).value, 4)
+    1.0704
+    """
     again = {"s": 1}
     matrix = [[(1, again), 0], [0, (3, again)]]
     return from_matrix_games({"s": matrix}, objective=Discounted("1/2"))
@@ -45,6 +60,9 @@ def soccer(discount: Number = 0.9) -> Game:
 
     A state is `(A's cell, B's cell, who has the ball)`. A is player 1 and scores on the left, and
     a goal ends the game.
+
+    >>> soccer().moves(((2, 3), (1, 1), "A"))[0]
+    ['N', 'S', 'E', 'W', 'stand']
     """
     cells = product(range(PITCH_ROWS), range(PITCH_COLUMNS))
     states = [(*pair, ball) for pair in permutations(cells, 2) for ball in "AB"]

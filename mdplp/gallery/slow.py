@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdplp.gallery.building import arena_of, repeated, repeated_actions
+from mdplp.gallery.building import arena_of, check_size, repeated, repeated_actions
 from mdplp.model.arena import MAX, MIN, NATURE, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names
@@ -22,8 +22,13 @@ def haddad_monmege(length: int = 10) -> Game:
 
     Two arms of this length lead from the start to the target 0 and to a sink. Each step along an
     arm falls back to the start with probability 1/2, so the iterates hardly move. The value is 1/2.
+
+    >>> from mdplp import solve
+    >>> solve(haddad_monmege(30), exact=True).value
+    Fraction(1, 2)
     """
     check_counts(length=length)
+    check_size(length, 4)
     inner = np.arange(1, 2 * length)
     onward = np.where(inner > length, inner + 1, inner - 1)
     otherwise = np.where(inner == length, length + 1, length)
@@ -37,8 +42,13 @@ def corridor(rooms: int = 20) -> Game:
 
     In each room Max may "quit" and win with probability 1/2, or "walk" on at a small risk. Walking
     out of the last room wins, but walking gains only once the next room walks too.
+
+    >>> from mdplp import solve
+    >>> solve(corridor(5), method="policy-iteration").stats.iterations
+    6
     """
     check_counts(rooms=rooms)
+    check_size(rooms, 4)
     return _corridor(np.full(rooms, MAX))
 
 
@@ -46,8 +56,13 @@ def guarded_corridor(rooms: int = 20) -> Game:
     """The corridor as a game, in which Hoffman-Karp needs one round for each of Max's rooms.
 
     After each room stands a guard of Min, who may "quit" and concede with probability 7/8.
+
+    >>> from mdplp import solve
+    >>> solve(guarded_corridor(5), method="hoffman-karp").stats.iterations
+    6
     """
     check_counts(rooms=rooms)
+    check_size(rooms, 8)
     return _corridor(np.tile([MAX, MIN], rooms))
 
 

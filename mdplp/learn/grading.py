@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.lazy import cached_property
 from mdplp.learn.world import start_chances
 from mdplp.mappings import Strategy
 from mdplp.model.arena import Array

@@ -22,7 +22,13 @@ OPTIMUM = "optimum"
 
 
 class Checkpoint(NamedTuple):
-    """The strategy that the learner would have returned after so many steps."""
+    """The strategy that the learner would have returned after so many steps.
+
+    >>> import mdplp
+    >>> learned = mdplp.learn.q_learning(mdplp.gallery.forest(), steps=5_000, seed=0, checkpoints=2)
+    >>> learned.checkpoints[1]
+    Checkpoint(step=2500, strategy={0: 'wait', 1: 'wait', 2: 'wait'})
+    """
 
     step: int
     strategy: Strategy
@@ -45,6 +51,11 @@ class Learned(Table):
 
     Where the model is known, `true_value` is what the strategy is really worth at the start,
     `true_values` the same for each checkpoint, and `optimum` the best that any strategy earns.
+
+    >>> import mdplp
+    >>> learned = mdplp.learn.q_learning(mdplp.gallery.gridworld_4x4(), steps=2_000, seed=0)
+    >>> learned.true_values[0], learned.true_value, learned.optimum
+    (-inf, -3.0, -3.0)
     """
 
     def __init__(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,7 @@ import gymnasium
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.lazy import cached_property
 from mdplp.learn import world
 from mdplp.learn.world import GOES_ON
 from mdplp.mappings import Strategy

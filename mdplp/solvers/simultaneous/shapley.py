@@ -5,7 +5,6 @@ Here val is the value of a matrix game. Each cell is computed in difference form
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.graph.end_components import EndComponents
 from mdplp.kernels import kernel
+from mdplp.lazy import cached_property
 from mdplp.model.arena import INDEX, MAX, MIN, Array, lengths, reduce_rows, rows_of
 from mdplp.model.mixtures import COLUMNS, ROWS, layout_of
 from mdplp.model.names import listing
