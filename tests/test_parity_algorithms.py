@@ -12,7 +12,7 @@ from test_corpus import CORPUS
 import mdplp
 from mdplp import Parity, gallery, kernels
 from mdplp.model.arena import INDEX, MIN
-from mdplp.solvers.parity import portfolio
+from mdplp.solvers.parity import portfolio, route
 from mdplp.solvers.parity.board import WON, new_board
 
 INDEX_FILE = CORPUS / "parity" / "index.json"
@@ -87,6 +87,17 @@ def test_hard_parts_of_different_kinds_in_one_component(monkeypatch):
     for vertex in range(0, len(graph) - 1, 300):
         graph.add_edges_from([("hub", vertex), (vertex, "hub")])
     assert checked(graph).stats.iterations > 1
+
+
+def test_the_result_of_a_race_is_checked(monkeypatch):
+    def faulty(board, watch):
+        portfolio.solve_board(board, watch)
+        board.state[:] = WON
+        return 2
+
+    monkeypatch.setattr(route, "solve_board", faulty)
+    with pytest.raises(mdplp.InvalidCertificate, match="Odd can come back"):
+        mdplp.solve(gallery.two_counters(2))
 
 
 def test_a_large_random_game_with_many_priorities():

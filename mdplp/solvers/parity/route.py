@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mdplp.certificate.document import Certificate, Claim
+from mdplp.certificate.parity import check_region
 from mdplp.errors import NotApplicable
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, MIN, Array
@@ -41,11 +42,15 @@ class ParityRoute:
         try:
             rounds = solve_board(board, watch)
         except Unfinished:
-            # While an algorithm runs, what the board shows as won may be so in a subgame only.
+            # Not before: while an algorithm runs, a vertex may be won in a subgame only.
             self._state = board.state
             raise
         offsets = np.empty(len(owner), INDEX)
         _find_offsets(*edges, board.move, offsets)
+        if rounds > 1:
+            # The check takes about as long as the first round, and much less than a race.
+            for player in EVEN, ODD:
+                check_region(self._question, player, board.state == WON + player, offsets)
         stats = Stats("auto", rounds, 0.0, watch.seconds)
         return answer_of(board.state == WON + EVEN, offsets, stats, self._options.exact)
 
