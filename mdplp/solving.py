@@ -75,9 +75,10 @@ def solve_question(
     watch = Watch()
     options = options._replace(tolerance=float(options.tolerance))
     route: Route | ParityRoute | MixedRoute
+    is_parity = isinstance(question.objective, Parity)
     if question.game.is_simultaneous:
         route = MixedRoute(question, options, watch)
-    elif isinstance(question.objective, Parity):
+    elif is_parity:
         route = ParityRoute(question, options, watch)
     else:
         route = Route(question, options, watch, by_step)
@@ -88,12 +89,12 @@ def solve_question(
         with kernels.workload(work, quiet=progress is False):
             return route.solve()
 
+    is_small = options.method == "auto" and time_limit is None and work < BRANCHES_WORTH_WATCHING
+    shown = not is_small and (progress_is_visible() if progress is None else progress)
+    # The parity solver returns to Python often enough for Ctrl-C, and mostly ends in milliseconds.
+    needs_no_watch = is_small or (is_parity and time_limit is None and not shown)
     try:
-        if options.method == "auto" and time_limit is None and work < BRANCHES_WORTH_WATCHING:
-            answer = run()
-        else:
-            shown = progress_is_visible() if progress is None else progress
-            answer = watch.run(run, time_limit, shown)
+        answer = run() if needs_no_watch else watch.run(run, time_limit, shown)
     except Unfinished as error:
         bounds = (Values(question.game.tables.names, bound) for bound in route.best_bounds())
         raise NotConverged(str(error), *bounds) from None

@@ -30,13 +30,15 @@ def both(
 
 def in_halves(
     work: Callable[[int, int], First],
-    choice_start: Array,
+    offsets: Array,
     branches: int,
     first: int = 0,
     last: int | None = None,
-) -> tuple[First, First]:
-    """Call `work` on two ranges of vertices that have about as many choices."""
-    end = len(choice_start) - 1 if last is None else last
-    half = choice_start[first] + (choice_start[end] - choice_start[first]) // 2
-    middle = max(first, min(int(np.searchsorted(choice_start, half)), end - 1))
+) -> tuple[First, ...]:
+    """Call `work` on two ranges of rows with about as many entries, or on all of a small model."""
+    end = len(offsets) - 1 if last is None else last
+    if branches < BRANCHES_WORTH_A_THREAD:
+        return (work(first, end),)
+    half = offsets[first] + (offsets[end] - offsets[first]) // 2
+    middle = max(first, min(int(np.searchsorted(offsets, half)), end - 1))
     return both(lambda: work(first, middle), lambda: work(middle, end), branches)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdplp.errors import MissingArgument, ModelError
 from mdplp.io.pairs import as_matrix, pair_tables
-from mdplp.model.arena import Array, row_of, rows_of, starts
+from mdplp.model.arena import Array, lengths, row_of, rows_of, starts
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD
@@ -61,14 +61,16 @@ def from_arrays(
             "each action of each state, use from_state_action_pairs"
         )
     stack = _stacked(P, "P")
-    count, heights = stack.matrix.shape[1], np.diff(stack.offsets)
+    count, heights = stack.matrix.shape[1], lengths(stack.offsets)
     if not (len(heights) == count if order == BY_STATE else (heights == count).all()):
         raise ModelError(
             f"P has the shape ({len(heights)}, {'/'.join(map(str, np.unique(heights)))}, {count}), "
             f"which does not fit layout={order!r}: the axes state and next must be equally long"
         )
     states = (
-        rows_of(stack.offsets) if order == BY_STATE else np.tile(np.arange(count), len(heights))
+        rows_of(stack.offsets)
+        if order == BY_STATE
+        else np.arange(count * len(heights)) % max(count, 1)
     )
     axes = 0 if R is None else _axes(R)
     if R is not None and not 1 <= axes <= 3:
@@ -80,7 +82,7 @@ def from_arrays(
             raise ModelError("an R with three axes must be shaped like P")
     tables = pair_tables(stack.matrix, by_branch, states, None, player, stack.place)
     if axes in (1, 2):
-        counts = np.bincount(states, minlength=count)
+        counts = lengths(tables.arena.choice_start)
         reward = _by_state(R, count) if axes == 1 else _by_action(R, counts)
         tables = replace(tables, rewards={DEFAULT_REWARD: reward})
     return Game(tables, start=start, normalize=normalize)

@@ -13,7 +13,6 @@ from mdplp.model.arena import (
     INDEX,
     Arena,
     Array,
-    entries_of,
     lengths,
     row_of,
     rows_of,
@@ -60,19 +59,19 @@ def pair_tables(
     if P.ndim != 2:
         raise ModelError(f"P needs a row for each action and a column for each state: {P.shape}")
     states = _states(states, *P.shape)
-    branch_start, successor, weight = _branches(P, index)
-    R = None if R is None else as_matrix(R, "R")
-    reward = None if R is None else _reward(R, P.shape, branch_start, successor, index)
+    R = None if R is None else _rewards(R, P.shape)
     named = None if actions is None else _actions(actions, states)
+    given: Sequence[int] | Array = range(len(states))
     if (states[1:] < states[:-1]).any():
-        order = np.argsort(states, kind="stable")
-        branches = entries_of(branch_start, order)
-        branch_start = starts(lengths(branch_start)[order])
-        successor, weight = successor[branches], weight[branches]
-        states, named = states[order], named and Actions(named.codes[order], named.names)
-        if reward is not None:
-            _, choice, branch = reward
-            reward = Reward(None, choice and choice[order], branch and branch[branches])
+        given = np.argsort(states, kind="stable")
+        P, R, states = P[given], None if R is None else R[given], states[given]
+        named = named and Actions(named.codes[given], named.names)
+    branch_start, successor, weight = _branches(P, lambda row: index(given[row]))
+    reward = None
+    if R is not None and R.ndim == 1:
+        reward = Reward(choice=Numbers.of(R, lambda row: f"R[{given[row]}]"))
+    elif R is not None:
+        reward = _by_branch(R, branch_start, successor, lambda row: index(given[row]))
     vertices, runs, counts = range(P.shape[1]), run_starts(states), np.zeros(P.shape[1], INDEX)
     counts[states[runs[:-1]]] = lengths(runs)
     arena = Arena(owners(player, vertices, counts > 1), starts(counts), branch_start, successor)
@@ -106,38 +105,48 @@ def _states(states: Any, rows: int, count: int) -> Array:
 
 
 def _branches(P: Any, index: Callable[[int], str]) -> tuple[Array, Array, Numbers]:
-    if isinstance(P, np.ndarray):
-        present = P != 0
-        branch_start = starts(np.count_nonzero(present, axis=1))
-        columns = np.arange(P.shape[1], dtype=branch_start.dtype)
-        successor, entries = np.broadcast_to(columns, P.shape)[present], P[present]
-    else:
-        end = P.indptr[-1]
-        branch_start, successor, entries = P.indptr, P.indices[:end], P.data[:end]
+    is_dense = isinstance(P, np.ndarray)
+    entries = P.ravel() if is_dense else P.data[: P.indptr[-1]]
+    present = entries != 0 if is_dense else None
+    if present is not None and present.all():
+        present = None
+
+    def shape() -> tuple[Array, Array]:
+        if not is_dense:
+            kind = INDEX if P.indices.itemsize == 4 else np.int64
+            return P.indptr.astype(kind), P.indices[: len(entries)].astype(kind)
+        rows, width = P.shape
+        if present is None:
+            successor = np.empty(P.shape, INDEX)
+            successor[:] = np.arange(width, dtype=INDEX)
+            return np.arange(rows + 1) * width, successor.ravel()
+        places = present.nonzero()[0]
+        return places.searchsorted(np.arange(rows + 1) * width), places % width
+
+    def where(entry: int) -> str:
+        branch_start, successor = shape()
+        return f"P[{index(row_of(branch_start, entry))}, {successor[entry]}]"
+
     weight, indices = both(
-        lambda: Numbers.of(
-            entries, lambda at: f"P[{index(row_of(branch_start, at))}, {successor[at]}]"
-        ),
-        lambda: [
-            array.astype(INDEX if array.itemsize == 4 else np.int64, copy=hasattr(P, "indptr"))
-            for array in (branch_start, successor)
-        ],
+        lambda: Numbers.of(entries if present is None else entries[present], where),
+        shape,
         len(entries),
     )
-    return indices[0], indices[1], weight
+    return *indices, weight
 
 
-def _reward(
-    R: Any,
-    shape: tuple[int, int],
-    branch_start: Array,
-    successor: Array,
-    index: Callable[[int], str],
-) -> Reward:
+def _rewards(R: Any, shape: tuple[int, int]) -> Any:
+    R = as_matrix(R, "R")
     if isinstance(R, np.ndarray) and R.shape in (shape[:1], (shape[0], 1)):
-        return Reward(choice=Numbers.of(R.ravel(), lambda row: f"R[{row}]"))
+        return R.ravel()
     if R.shape != shape:
         raise ModelError(f"R must have the shape {shape[:1]} or {shape}, not {R.shape}")
+    return R
+
+
+def _by_branch(
+    R: Any, branch_start: Array, successor: Array, index: Callable[[int], str]
+) -> Reward:
     rows = rows_of(branch_start)
     paid = np.asarray(R[rows, successor]).ravel() if len(rows) else np.empty(0)
     return Reward(branch=Numbers.of(paid, lambda at: f"R[{index(rows[at])}, {successor[at]}]"))

@@ -15,6 +15,8 @@ NATURE, MAX, MIN = 0, 1, 2
 INDEX: Any = np.uint32
 NONE = 2**32 - 1
 SIZE_LIMIT = 2**31 - 1
+# Arrays of this length stay in the cache.
+STRETCH = 2**15
 
 
 class Arena(NamedTuple):
@@ -34,7 +36,7 @@ class Arena(NamedTuple):
 def starts(counts: Array) -> Array:
     """The offsets of consecutive rows with these lengths."""
     offsets = np.zeros(len(counts) + 1, INDEX)
-    np.cumsum(counts, out=offsets[1:], dtype=INDEX)
+    np.add.accumulate(counts, out=offsets[1:], dtype=INDEX)
     return offsets
 
 
@@ -45,7 +47,7 @@ def lengths(offsets: Array) -> Array:
 
 def rows_of(offsets: Array) -> Array:
     """For each entry, the row that holds it."""
-    return np.repeat(np.arange(len(offsets) - 1, dtype=INDEX), lengths(offsets))
+    return np.arange(len(offsets) - 1, dtype=INDEX).repeat(lengths(offsets))
 
 
 def row_of(offsets: Array, entry: int | np.integer[Any]) -> int:
@@ -80,7 +82,7 @@ def run_starts(keys: Array) -> Array:
     """The offsets of the runs of equal keys."""
     is_first = np.ones(len(keys) + 1, bool)
     np.not_equal(keys[1:], keys[:-1], out=is_first[1:-1])
-    return np.flatnonzero(is_first)
+    return is_first.nonzero()[0]
 
 
 def stable_order(keys: Array) -> Array | slice:

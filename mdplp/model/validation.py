@@ -14,6 +14,7 @@ from mdplp.model.arena import (
     MIN,
     NATURE,
     SIZE_LIMIT,
+    STRETCH,
     Arena,
     Array,
     lengths,
@@ -22,14 +23,19 @@ from mdplp.model.arena import (
 from mdplp.model.numbers import SMALLEST_DOUBLE, Numbers, fraction
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward, Tables
+from mdplp.threads import both, in_halves
 
 
 def validated(tables: Tables, normalize: bool) -> tuple[Tables, Array]:
     """The tables without absent edges and unavailable actions, and each branch's probability."""
-    tables = replace(tables, arena=checked_arena(tables))
     weight = tables.weight.floats
-    smallest = weight.min(initial=1.0)
-    if not smallest >= 0 or weight.max(initial=1.0) == np.inf:
+    arena, (smallest, largest) = both(
+        lambda: checked_arena(tables),
+        lambda: (weight.min(initial=1.0), weight.max(initial=1.0)),
+        len(weight),
+    )
+    tables = replace(tables, arena=arena)
+    if not smallest >= 0 or largest == np.inf:
         branch = int(np.argmax(~np.isfinite(weight) | (weight < 0)))
         raise ModelError(
             f"{tables.describe_branch(branch)}: the probability is {tables.weight.given(branch)}, "
@@ -38,6 +44,8 @@ def validated(tables: Tables, normalize: bool) -> tuple[Tables, Array]:
     if smallest == 0:
         tables = tables.keeping(np.ones(len(tables.arena.branch_start) - 1, bool), weight > 0)
     tables = _without_empty_choices(without_unavailable(tables, DEFAULT_REWARD))
+    if tables.weight.codes is None and largest <= 1 and _all_sum_to_one(tables):
+        return tables, tables.weight.floats
     return tables, _probabilities(tables, normalize)
 
 
@@ -59,7 +67,9 @@ def checked_arena(tables: Tables) -> Arena:
     ):
         if offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
             raise ModelError(f"the offsets of the {what} must rise from 0 to {total}")
-    if branches and not 0 <= successor.min() <= successor.max() < vertices:
+    if branches and (
+        successor.max() >= vertices or (successor.dtype.kind != "u" and successor.min() < 0)
+    ):
         stray = successor[np.argmax((successor < 0) | (successor >= vertices))]
         raise ModelError(f"a branch leads to vertex number {stray}, but there are only {vertices}")
     if owner.max() > MIN:
@@ -121,14 +131,32 @@ def _without_empty_choices(tables: Tables) -> Tables:
     return tables.keeping(~empty, np.ones(len(tables.weight), bool))
 
 
+def _sums(weight: Array, branch_start: Array) -> tuple[Array, Array]:
+    """Each row's sum, and whether it misses 1 by more than its own rounding."""
+    entries = weight[branch_start[0] : branch_start[-1]]
+    if len(entries) >= len(branch_start):
+        entries = np.add.reduceat(weight[: branch_start[-1]], branch_start[:-1])
+    return entries, np.abs(entries - 1) > (lengths(branch_start) + 2) * 2.0**-52
+
+
+def _all_sum_to_one(tables: Tables) -> bool:
+    weight, branch_start = tables.weight.floats, tables.arena.branch_start
+
+    def any_off(first: int, last: int) -> bool:
+        parts = (
+            branch_start[at : min(at + STRETCH, last) + 1] for at in range(first, last, STRETCH)
+        )
+        return any(_sums(weight, part)[1].any() for part in parts)
+
+    return not any(in_halves(any_off, branch_start, len(weight)))
+
+
 def _probabilities(tables: Tables, normalize: bool) -> Array:
     weight, branch_start = tables.weight, tables.arena.branch_start
     counts = lengths(branch_start)
     with np.errstate(over="ignore"):
-        sums = reduce_rows(np.add, weight.floats, branch_start)
+        sums, off = _sums(weight.floats, branch_start)
     miss = np.abs(sums - 1)
-    # A row that misses 1 only by the rounding of its own sum is left alone.
-    off = miss > (counts + 2) * 2.0**-52
     wrong = sums == np.inf
     if not normalize:
         wrong |= fractions_missing_one(weight, branch_start)

@@ -16,7 +16,7 @@ from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.evaluation import (
-    FIRST_PATIENCE,
+    FIRST_HABIT,
     SMALL_CHAIN,
     Habit,
     Workspace,
@@ -39,6 +39,8 @@ LAST_PATIENCE = 50_000
 STALLS_BEFORE_TURNS, STALLS_BEFORE_GIVING_UP = 8, 40
 # One thread follows another through this many parts of a large model.
 PARTS = 12
+# Up to this size, memory for the whole model costs less than finding its largest block.
+BRANCHES_WORTH_MEASURING = 1000
 # While moves still change, evaluations may take this many times as long as the sweeps between.
 EVALUATIONS_LEAD = 3
 DRIFT_SAMPLES = 64
@@ -59,16 +61,18 @@ class Rules(NamedTuple):
     ordered: bool = False
     evaluate_first: bool = True
     ceiling: float = np.inf
-    habit: Habit = Habit(FIRST_PATIENCE, False, 0)
+    habit: Habit = FIRST_HABIT
 
 
-def rules_of(reduction: Reduction, free: int) -> Rules:
+def rules_of(
+    reduction: Reduction, free: int, ceiling: float = np.inf, habit: Habit = FIRST_HABIT
+) -> Rules:
     """How the free players may switch in this reduction."""
     ordered = reduction.image is not None
     # From a guess, sweeps would take a cycle that costs for a free ride. And in an arbitrary
     # order they would only blur the strategies that were given.
     evaluate_first = not ordered or (reduction.equations.is_total and not reduction.stopping)
-    return Rules(free, not reduction.stopping, ordered, evaluate_first)
+    return Rules(free, not reduction.stopping, ordered, evaluate_first, ceiling, habit)
 
 
 def damping_of(equations: Equations, side: int, rate: float) -> Damping:
@@ -107,13 +111,15 @@ def settle(
 
     Returns the habit to begin with next time.
     """
-    size, most, _ = _largest(system, blocks)
+    size, most = len(system.owner), len(system.successor)
+    if most > BRANCHES_WORTH_MEASURING:
+        size, most, _ = _largest(system, blocks)
     workspace = new_workspace(size, most, watch.pulse if pulse is None else pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
-    fine = damping._replace(rate=min(damping.rate, 2 * system.error_per_branch))
+    fine = Damping(damping.side, min(damping.rate, 2 * system.error_per_branch), *damping[2:])
     habit = rules.habit
-    rules = rules._replace(habit=Rules(0).habit)
     if most >= BRANCHES_WORTH_A_THREAD and (giant := _giant(system, blocks)) is not None:
+        giants_rules, rules = rules, rules._replace(habit=FIRST_HABIT)
         _settle(system, blocks[: giant + 1], damping, fine, rules, estimate, workspace)
         first, last = blocks[giant : giant + 2].tolist()
         shortcuts = Shortcuts(_settle_block, rules, estimate.strategy)
@@ -125,7 +131,6 @@ def settle(
             _payer=_payer.interpreted,
             _assign=np.copyto,
         )
-        giants_rules = rules._replace(habit=habit)
         habit = settle_giant(system, damping, giants_rules, estimate, first, last, workspace)
         blocks = blocks[giant + 1 :]
     _settle(system, blocks, damping, fine, rules, estimate, workspace)

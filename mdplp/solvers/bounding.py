@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from copy import copy
 from queue import SimpleQueue
 
 import numpy as np
@@ -13,6 +12,7 @@ from mdplp.solvers.blocks import Rules, parts_of, rules_of, settle
 from mdplp.solvers.check import Bound
 from mdplp.solvers.envelope import envelopes
 from mdplp.solvers.equations import Equations, renumbered
+from mdplp.solvers.evaluation import FIRST_HABIT
 from mdplp.solvers.plateaus import merge_plateaus
 from mdplp.solvers.qualitative import analyse, is_proper
 from mdplp.solvers.reduction import Reduction, reduction_of
@@ -36,7 +36,7 @@ class Solver:
     ) -> None:
         self.reduction, self._watch, self._origin = reduction, watch, origin
         self._estimate = Estimate(reduction.project(start), reduction.strategy.copy())
-        self._habit = Rules(0).habit
+        self._habit = FIRST_HABIT
 
     def bound(self, damping: Damping, frozen: int = 0, evaluate_first: bool = False) -> Bound:
         """The fixed point, with the players in the bit mask `frozen` held to their strategy."""
@@ -55,7 +55,7 @@ class Solver:
         system, watch = self.reduction.system, self._watch
         if len(parts) < 2:
             yield self.bound(damping)
-            yield self.fork()._bound(opposite, self._rules(frozen)._replace(ceiling=STRAYING))
+            yield self.fork()._bound(opposite, self._rules(frozen, STRAYING))
             return
         follower, settled = self.fork(), SimpleQueue[Array | None]()
 
@@ -69,7 +69,7 @@ class Solver:
             return self._lifted(damping)
 
         def follow() -> Bound:
-            rules, estimate = self._rules(frozen)._replace(ceiling=STRAYING), follower._estimate
+            rules, estimate = self._rules(frozen, STRAYING), follower._estimate
             while (blocks := settled.get()) is not None:
                 for own, leaders in zip(estimate, self._estimate, strict=True):
                     own[blocks[0] : blocks[-1]] = leaders[blocks[0] : blocks[-1]]
@@ -81,7 +81,8 @@ class Solver:
 
     def fork(self) -> Solver:
         """A solver that goes on from here, and leaves this one as it is."""
-        twin = copy(self)
+        twin = object.__new__(Solver)
+        vars(twin).update(vars(self))
         twin._estimate = Estimate(self._estimate.x.copy(), self._estimate.strategy.copy())
         return twin
 
@@ -89,9 +90,9 @@ class Solver:
         name = "lower" if damping.side * self.reduction.equations.sign == LOWER else "upper"
         self._watch.begin(f"proving the {name} bounds", len(self._estimate.x))
 
-    def _rules(self, frozen: int) -> Rules:
-        rules = rules_of(self.reduction, self.reduction.equations.players & ~frozen)
-        return rules._replace(habit=self._habit)
+    def _rules(self, frozen: int, ceiling: float = np.inf) -> Rules:
+        free = self.reduction.equations.players & ~frozen
+        return rules_of(self.reduction, free, ceiling, self._habit)
 
     def _bound(self, damping: Damping, rules: Rules) -> Bound:
         self._begin(damping)

@@ -30,7 +30,7 @@ class Chain(NamedTuple):
 def new_chain(size: int, entries: int) -> Chain:
     """Memory for chains up to this size."""
     start, column = np.zeros(size + 1, INDEX), np.empty(entries, INDEX)
-    return Chain(start, column, np.empty(entries), *np.empty((2, size)))
+    return Chain(start, column, np.empty(entries), np.empty(size), np.empty(size))
 
 
 @kernel

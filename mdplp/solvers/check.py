@@ -50,6 +50,15 @@ class Bound(NamedTuple):
         )
 
 
+class _Stated(NamedTuple):
+    """What the objective says of the values, as in `Equations`."""
+
+    given: Array
+    target: Array
+    bottom: float
+    top: float
+
+
 def holds(equations: Equations, bound: Bound) -> bool:
     """Whether the bound is proved for the exact model."""
     return not failures(equations, bound).any()
@@ -57,19 +66,18 @@ def holds(equations: Equations, bound: Bound) -> bool:
 
 def failures(equations: Equations, bound: Bound) -> Array:
     """The vertices at which a condition fails, as a boolean array."""
-    system, values, skipped = equations.system, bound.values, equations.given
+    system, skipped = equations.system, equations.given
     trivial = equations.bottom if bound.side == LOWER else equations.top
-    failing = skipped & (values != equations.target)
-    if not equations.bottom <= values.min() <= values.max() <= equations.top:
-        failing |= ~((equations.bottom <= values) & (values <= equations.top))
+    failing, in_doubles = np.zeros(len(skipped), bool), Bound(*bound[:4])
     if bound.precise:
         vertices = np.array(list(bound.precise))
-        failing[vertices] |= _exact_failures(equations, bound, vertices, trivial)
+        failing[vertices] = _exact_failures(equations, bound, vertices, trivial)
         skipped = skipped.copy()
         skipped[vertices] = True
+    stated = _Stated(equations.given, equations.target, equations.bottom, equations.top)
 
     def check(begin: int, end: int) -> None:
-        _check(system, bound._replace(precise=None), skipped, trivial, begin, end, failing)
+        _check(system, in_doubles, stated, skipped, begin, end, failing)
 
     in_halves(check, system.choice_start, len(system.successor))
     return failing
@@ -101,14 +109,20 @@ def _exact_failures(equations: Equations, bound: Bound, vertices: Array, trivial
 def _check(
     system: System,
     bound: Bound,
+    stated: _Stated,
     skipped: Array,
-    trivial: float,
     begin: int,
     end: int,
     failing: Array,
 ) -> None:
+    trivial = stated.bottom if bound.side == LOWER else stated.top
     for vertex in range(INDEX(begin), INDEX(end)):
-        if not skipped[vertex] and not _holds_at(system, bound, trivial, vertex):
+        value = bound.values[vertex]
+        if (
+            not stated.bottom <= value <= stated.top
+            or (stated.given[vertex] and value != (1.0 if stated.target[vertex] else 0.0))
+            or not (skipped[vertex] or _holds_at(system, bound, trivial, vertex))
+        ):
             failing[vertex] = True
 
 

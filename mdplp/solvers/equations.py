@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ import numpy as np
 from mdplp.graph.attractors import Attractor, Predecessors, attract, new_search, predecessors_of
 from mdplp.graph.components import Components, components_of
 from mdplp.graph.end_components import EndComponents, end_components_of
-from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Array, lengths, starts
+from mdplp.lazy import cached_property
+from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, STRETCH, Array, lengths, starts
 from mdplp.model.numbers import double
 from mdplp.model.question import SWAPPED
 from mdplp.model.rationals import as_fraction, exact_choices, rational
@@ -21,8 +21,6 @@ from mdplp.solvers.bellman import System
 
 RELATIVE_FLOOR = 1e-290
 VALUE_LIMIT = 1e300
-# Arrays of this length stay in the cache.
-STRETCH = 2**15
 
 
 class Source(NamedTuple):
@@ -144,8 +142,10 @@ class Equations:
 
     def excess(self, lower: Array, upper: Array, tolerance: float) -> float:
         """By what factor the widest bounds exceed the tolerance."""
-        parts = (slice(first, first + STRETCH) for first in range(0, len(lower), STRETCH))
-        widest = np.max([self.gaps(lower[part], upper[part]).max() for part in parts])
+        widest = 0.0
+        for first in range(0, len(lower), STRETCH):
+            gap = self.gaps(lower[first : first + STRETCH], upper[first : first + STRETCH]).max()
+            widest = np.maximum(widest, gap)
         return float(widest) / (2 * tolerance) * (1 + 1e-9)
 
     def first_choices(self) -> Array:

@@ -17,8 +17,6 @@ from mdplp.solvers.watch import EVALUATIONS
 
 # A chain of this size is eliminated faster than iterated, however it fills in.
 SMALL_CHAIN = 40
-# BiCGSTAB iterations before elimination gets its first try.
-FIRST_PATIENCE = 32
 
 
 class Workspace(NamedTuple):
@@ -48,12 +46,15 @@ class Habit(NamedTuple):
     price: int
 
 
+FIRST_HABIT = Habit(patience=32, direct=False, price=0)
+
+
 def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     """Memory for blocks up to this size. What is never touched costs nothing."""
     shape = size, entries + 1
-    place, order, initial = np.empty((3, size + 1), INDEX)
+    indices = np.empty(size + 1, INDEX), np.empty(size + 1, INDEX), np.empty(size, INDEX)
     chains = new_chain(*shape), new_chain(*shape)
-    return Workspace(*chains, new_krylov(*shape), place, order, initial, np.empty(size), pulse)
+    return Workspace(*chains, new_krylov(*shape), *indices, np.empty(size), pulse)
 
 
 @routine

@@ -35,7 +35,7 @@ class Krylov(NamedTuple):
 
 def new_krylov(size: int, entries: int) -> Krylov:
     """Memory for chains up to this size."""
-    row, column = np.empty((2, entries), INDEX)
+    row, column = np.empty(entries, INDEX), np.empty(entries, INDEX)
     return Krylov(row, column, np.empty(entries), np.empty((8, size)))
 
 

@@ -8,11 +8,11 @@ left free; that is the `auto` method. Either way, only what passes `check.holds`
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from mdplp.lazy import cached_property
 from mdplp.model.arena import MIN, NONE, Array
 from mdplp.model.numbers import SMALLEST_DOUBLE
 from mdplp.model.rationals import Rational
@@ -202,7 +202,7 @@ def between(
     equations: Equations, lower: Array, values: Array, upper: Array, tolerance: float
 ) -> Array:
     """The values as they are to be reported."""
-    np.clip(values, lower, upper, out=values)
+    np.minimum(np.maximum(values, lower, out=values), upper, out=values)
     if equations.is_probability:
         np.clip(values, SMALLEST_DOUBLE, 1 - 2.0**-53, out=values, where=lower < upper)
     else:

@@ -159,9 +159,10 @@ def sweep_in_halves(
         own = Estimate(x if end < last else copy, strategy)
         return *sweep(system, damping, own, begin, end, backwards, free), begin
 
-    front, back = in_halves(half, system.choice_start, len(system.successor), first, last)
-    x[back[2] : last] = copy[back[2] : last]
-    return max(front[0], back[0]), front[1] + back[1]
+    halves = in_halves(half, system.choice_start, len(system.successor), first, last)
+    changes, switches, begins = zip(*halves, strict=True)
+    x[begins[-1] : last] = copy[begins[-1] : last]
+    return max(changes), sum(switches)
 
 
 @inline
