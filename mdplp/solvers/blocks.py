@@ -23,7 +23,7 @@ from mdplp.solvers.evaluation import (
     evaluate,
     new_workspace,
 )
-from mdplp.solvers.giant import Shortcuts
+from mdplp.solvers.giant import Shortcuts, is_banded
 from mdplp.solvers.reduction import Reduction
 from mdplp.solvers.sweeps import UNDAMPED, Damping, Estimate, sweep, sweep_in_halves
 from mdplp.solvers.watch import DONE, STOP, SWEEPS, Watch
@@ -122,7 +122,10 @@ def settle(
         giants_rules, rules = rules, rules._replace(habit=FIRST_HABIT)
         _settle(system, blocks[: giant + 1], damping, fine, rules, estimate, workspace)
         first, last = blocks[giant : giant + 2].tolist()
-        shortcuts = Shortcuts(_settle_block, rules, estimate.strategy)
+        # Without a discount, values travel too far for each half to be solved on its own.
+        splits = system.stop and is_banded(system, first, last)
+        spare = new_workspace(size, most, watch.second_pulse) if splits else None
+        shortcuts = Shortcuts(_settle_block, rules, estimate.strategy, spare)
         settle_giant = _settle_block.in_python(
             sweep=sweep_in_halves,
             evaluate=shortcuts.evaluate,

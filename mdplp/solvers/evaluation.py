@@ -57,7 +57,7 @@ def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     return Workspace(*chains, new_krylov(*shape), *indices, np.empty(size), pulse)
 
 
-@routine
+@kernel
 def evaluate(
     system: System,
     damping: Damping,

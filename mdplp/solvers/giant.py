@@ -15,7 +15,7 @@ from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System, backup
 from mdplp.solvers.chains import Chain, extract_chain
-from mdplp.solvers.evaluation import Habit, Workspace, correct
+from mdplp.solvers.evaluation import Habit, Workspace, correct, evaluate
 from mdplp.solvers.sweeps import COARSE_RATE, Damping, Estimate
 from mdplp.threads import both
 
@@ -23,11 +23,13 @@ if TYPE_CHECKING:
     from mdplp.solvers.blocks import Rules
 
 SHORTCUT_ROUNDS = 30
+# Halves overlap by this part of the block, and suit evaluations that leave this much residual.
+OVERLAP, ROUGH, SAMPLES = 24, 1e-3, 200
 CHOICES_WORTH_CLIMBING, CLIMBS = 64, 4
 TILE, TILED_SHARE = 4096, 1 / 8
 
 
-def evaluate_in_halves(
+def evaluate_together(
     system: System,
     damping: Damping,
     estimate: Estimate,
@@ -51,6 +53,43 @@ def evaluate_in_halves(
     chain.weight[front : front + more] = spare.weight[:more]
     chain.start[middle + 1 : last - first + 1] += front
     return correct(system, damping, estimate, first, last, shrink, habit, workspace)
+
+
+def evaluate_apart(
+    system: System,
+    damping: Damping,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    shrink: float,
+    habit: Habit,
+    workspaces: tuple[Workspace, Workspace],
+) -> Habit:
+    """`evaluate` on two halves that overlap, each with the rest held fixed (Schwarz's method)."""
+    middle, overlap = (first + last) // 2, (last - first) // OVERLAP
+    copy = estimate._replace(x=estimate.x.copy())
+    habits = both(
+        lambda: evaluate(
+            system, damping, estimate, first, middle + overlap, shrink, habit, workspaces[0]
+        ),
+        lambda: evaluate(
+            system, damping, copy, middle - overlap, last, shrink, habit, workspaces[1]
+        ),
+        len(system.successor),
+    )
+    estimate.x[middle:last] = copy.x[middle:last]
+    return max(habits)
+
+
+def is_banded(system: System, first: int, last: int) -> bool:
+    """Whether a sample of the block's branches are all far shorter than the halves' overlap."""
+    begin, end = system.branch_start[system.choice_start[[first, last]]]
+    branches = np.random.default_rng(0).integers(begin, end, SAMPLES, INDEX)
+    choices = system.branch_start.searchsorted(branches, "right").astype(INDEX) - 1
+    successors = system.successor[branches]
+    strides = np.abs(successors - (system.choice_start.searchsorted(choices, "right") - 1))
+    inside = (first <= successors) & (successors < last)
+    return bool(8 * OVERLAP * strides.max(where=inside, initial=0) < last - first)
 
 
 @kernel
@@ -90,7 +129,15 @@ class Shortcuts:
     shifts a little in each round, so that only a few tiles of the block need solving again.
     """
 
-    def __init__(self, settle_block: Callable[..., Habit], rules: Rules, strategy: Array) -> None:
+    def __init__(
+        self,
+        settle_block: Callable[..., Habit],
+        rules: Rules,
+        strategy: Array,
+        spare: Workspace | None,
+    ) -> None:
+        """With a `spare` workspace, rough evaluations take the block's halves one to a thread."""
+        self._spare = spare
         self._settle_block, self._rules = settle_block, rules._replace(evaluate_first=False)
         self._before, self._rounds = strategy.copy(), 0
 
@@ -107,7 +154,10 @@ class Shortcuts:
     ) -> Habit:
         """In place of `evaluate`."""
         block = system, damping, estimate, first, last
-        habit = evaluate_in_halves(*block, shrink, habit, workspace)
+        if self._spare and shrink > ROUGH and not habit.direct:
+            habit = evaluate_apart(*block, shrink, habit, (workspace, self._spare))
+        else:
+            habit = evaluate_together(*block, shrink, habit, workspace)
         rules, self._rounds = self._rules, self._rounds + 1
         # One player's gains add up, wherever they are made; two players' may undo each other.
         if rules.free not in (MAX, MIN) or rules.take_turns or self._rounds > SHORTCUT_ROUNDS:
@@ -117,7 +167,7 @@ class Shortcuts:
             for _ in range(CLIMBS):
                 if not _climb(*block, rules.free):
                     break
-                habit = evaluate_in_halves(*block, shrink, habit, workspace)
+                habit = evaluate_together(*block, shrink, habit, workspace)
         # The seams of one round lie in the middle of the next round's tiles.
         cuts = np.array([first, *range(first + TILE // (1 + self._rounds % 2), last, TILE), last])
         moved = np.maximum.reduceat((estimate.strategy != self._before)[:last], cuts[:-1])

@@ -9,7 +9,7 @@ import numpy as np
 from mdplp.graph.attractors import Attractor, almost_sure, attract, choose_unhit, new_search
 from mdplp.graph.recurrence import Recurrence, recurrence_of
 from mdplp.kernels import kernel
-from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
+from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, count_rows, entries_of, starts
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import Equations
 
@@ -37,7 +37,7 @@ def analyse(equations: Equations) -> Qualitative:
     system, strategy = equations.system, equations.first_choices()
     if equations.must_end:
         return _analyse_ending(equations)
-    if system.stop and (equations.mixed or system.reward.all()):
+    if system.stop and (equations.mixed or _pays_soon(equations)):
         rank = np.zeros(len(strategy), np.int64)
         return Qualitative(equations.ended, equations.target, strategy, rank)
     arena, predecessors = system.arena, equations.predecessors
@@ -59,6 +59,21 @@ def analyse(equations: Equations) -> Qualitative:
     one = sure.members
     hasten(system, sure.rank, one & equations.decides(MAX), strategy, one)
     return Qualitative(zero, one, strategy, np.where(one, sure.rank, positive.rank))
+
+
+def _pays_soon(equations: Equations) -> bool:
+    """Whether every choice pays, or may lead to a vertex at which all do. Gives up on many."""
+    system = equations.system
+    if system.reward.all():
+        return True
+    idle = (system.reward == 0).nonzero()[0].astype(INDEX)
+    if 16 * len(idle) > len(system.reward):
+        return False
+    paying = ~equations.given
+    paying[system.choice_start.searchsorted(idle, "right") - 1] = False
+    successors = system.successor[entries_of(system.branch_start, idle)]
+    offsets = starts(system.branch_start[idle + 1] - system.branch_start[idle])
+    return bool(count_rows(paying[successors], offsets).all())
 
 
 def progress_of(equations: Equations, strategy: Array | None = None) -> tuple[Attractor, Array]:
