@@ -1,13 +1,11 @@
 """mdplp against Oink on the corpus's parity games: solving alone, and reading plus solving.
 
-Run it as `python benchmarks/against_oink.py PATH/TO/oink`. Oink's solving time is its own "total
-solving time" for the best of several solvers, which leaves out parsing and sorting by priority.
-Ours is the whole call of `solve`. Both read the same uncompressed file.
+Oink's solving time is its own "total solving time" for the best of several solvers, which leaves
+out parsing and sorting by priority. Ours is the whole call of `solve`. Both read the same
+uncompressed file.
 """
 
-import argparse
 import hashlib
-import json
 import lzma
 import re
 import statistics
@@ -17,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from corpus import cases_in
 from timing import Report, side_by_side, timed
 
 import mdplp
@@ -63,7 +62,7 @@ def measure(options, case, path):
 
 def run(options):
     folder = options.corpus / "parity"
-    cases = json.loads((folder / "index.json").read_text())
+    cases = cases_in(folder)
     cases = [case for case in cases if case["vertices"] >= LEAST_VERTICES]
     results = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -79,18 +78,3 @@ def run(options):
             cells = case["name"], f"{case['vertices']:,}", solver
             report.row(theirs / ours, *cells, f"{1000 * theirs:.1f}", f"{1000 * ours:.1f}")
         report.close()
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    corpus = Path(__file__).resolve().parents[2] / "shared" / "corpus"
-    parser.add_argument("oink", type=Path, help="Oink's executable")
-    parser.add_argument("--corpus", type=Path, default=corpus, help="the folder of real models")
-    parser.add_argument("--repeats", type=int, default=5, help="runs of which to take the median")
-    options = parser.parse_args()
-    options.oink = options.oink.resolve()
-    run(options)
-
-
-if __name__ == "__main__":
-    main()

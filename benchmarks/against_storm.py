@@ -1,25 +1,15 @@
 """mdplp against Storm on the corpus's MDPs: its default, sound at 1e-6, and its exact mode."""
 
-import json
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
+from corpus import cases_in, solve_case
 from timing import Report, side_by_side
 
 import mdplp
 
 EXACT_MODELS = "consensus-2-2", "consensus-4-4", "csma-3-2", "wlan-2"
-
-
-def solve_case(case, exact, game):
-    target, minimize = game.labels[case["target"]], case["minimize"]
-    if case["objective"] == "Reach":
-        avoid = game.labels[case["avoid"]] if "avoid" in case else ()
-        objective = mdplp.Reach(target, avoid, minimize=minimize)
-    else:
-        objective = mdplp.RewardToReach(target, reward=case["reward"], minimize=minimize)
-    return mdplp.solve(game, objective, exact=exact)
 
 
 def compare(options, title, is_wanted, exact=False):
@@ -31,7 +21,7 @@ def compare(options, title, is_wanted, exact=False):
         reading.value_type = stormpy.io.UmbImportValueType.RATIONAL
     folder = options.corpus / "mdp"
     report = Report(title, "case", "states", "Storm (s)", "mdplp (s)")
-    for case in filter(is_wanted, json.loads((folder / "index.json").read_text())):
+    for case in filter(is_wanted, cases_in(folder)):
         path, formula = folder / case["file"], stormpy.parse_property(case["storm_property"])
         storm = (
             partial(stormpy.build_model_from_umb, str(path), options=reading),
@@ -50,12 +40,7 @@ def compare(options, title, is_wanted, exact=False):
 
 
 def run(options):
-    for objective in "Reach", "RewardToReach":
-        compare(
-            options,
-            f"Storm: {objective}",
-            lambda case, kind=objective: case["objective"] == kind and case["states"] >= 200_000,
-        )
+    compare(options, "Storm", lambda case: case["states"] >= 200_000)
 
 
 def run_exact(options):

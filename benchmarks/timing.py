@@ -4,6 +4,7 @@ import math
 import multiprocessing
 import statistics
 import time
+from typing import ClassVar
 
 
 def timed(function, *args):
@@ -26,21 +27,27 @@ def side_by_side(contestants, repeats):
     ]
 
 
-def ends_within(seconds, function):
-    """Whether a call, which may be impossible to interrupt, ends in time in a child process."""
-    child = multiprocessing.get_context("fork").Process(target=function)
+def in_child(function, seconds=None):
+    """The result of a call in a child process, or None if it has to be stopped after that time."""
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send(function()))
     child.start()
-    child.join(seconds)
-    child.kill()
-    child.join()
-    return child.exitcode == 0
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(seconds) else None
+    finally:
+        child.kill()
+        child.join()
 
 
 class Report:
     """Prints a Markdown table as its rows come in, and then the ratios' geometric mean."""
 
+    ratios_by_title: ClassVar = {}
+
     def __init__(self, title, *columns):
-        self.ratios = []
+        self.ratios = Report.ratios_by_title[title] = []
         print(f"\n### {title}\n")
         self._line(*columns, "ratio")
         self._line(*["---"] * (len(columns) + 1))

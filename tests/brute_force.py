@@ -132,7 +132,8 @@ def undiscounted_values(toy, goal, steps):
     if goal.kind == "to-reach":
         endless = dict.fromkeys([*gains, *(ends.keys() - goal.target)], math.inf)
     else:
-        endless = {v: gain * math.inf for v, gain in gains.items() if gain != 0}
+        # A gain may be too small for a float.
+        endless = {v: gain / abs(gain) * math.inf for v, gain in gains.items() if gain != 0}
     infinite = {}
     for end, value in endless.items():
         for vertex in can_reach(steps, [end]):

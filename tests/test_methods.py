@@ -65,7 +65,7 @@ def can_cycle_and_pay(toy, goal):
         for own in strategies(toy, "max")
         for other in strategies(toy, "min")
     )
-    return any(not math.isfinite(x) for outcome in outcomes for x in outcome.values())
+    return any(not abs(x) < math.inf for outcome in outcomes for x in outcome.values())
 
 
 @pytest.mark.parametrize("name", TRAPS)

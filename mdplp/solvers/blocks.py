@@ -229,6 +229,9 @@ def _settle_block(
             if 4 * change <= 3 * damping.rate:
                 break
         elif 4 * change <= 3 * damping.rate or (switches == 0 and 1000 * change < gained):
+            # Each turn forgets the stalls, and rounding can send the turns round in circles.
+            if rounds > 1000 + 4 * size:
+                break
             # From Min's best reply, sweeps only go up, and are much cheaper than another reply.
             free, previous, record, fresh = rules.free, np.inf, np.inf, -2 * replies
             continue
