@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from brute_force import Goal, Move, to_graph, true_values
+from scipy import sparse
 from sure_games import sure_case
 from toys import assert_keeps_promise, floor_of, objective_of, random_toy
 
@@ -184,3 +185,15 @@ def test_a_game_in_which_nothing_moves():
         solution = mdplp.solve(game, MeanPayoff(), exact=exact)
         assert solution.values["end"] == 0
         assert_certified(game, MeanPayoff(), solution)
+
+
+def test_a_long_queue_needs_no_rationals(monkeypatch):
+    """Its biases reach 1e10, whose rounding is far above the tolerance."""
+    monkeypatch.setenv("MDPLP_COMPILE", "always")
+    size = 100_000
+    length = np.arange(size)
+    heads = np.clip(length[:, None] + [-1, 1], 0, size - 1).ravel()
+    P = sparse.csr_matrix((np.tile([0.6, 0.4], size), heads, 2 * np.arange(size + 1)))
+    game = mdplp.from_state_action_pairs(P, length, length)
+    solution = mdplp.solve(game, MeanPayoff(), time_limit=60)
+    assert solution.lower[0] < 2 < solution.upper[0]

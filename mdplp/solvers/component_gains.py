@@ -105,7 +105,23 @@ class Gains:
             moved = np.count_nonzero(self._strategy != before) / lengths(self.start)[is_open].sum()
             if moved > RESTLESS and rounds and rounds[0] > nines + 1:
                 rounds.insert(0, nines + 1)
+        if self._wider_than(tolerance).any():
+            self._stretch(tolerance)
         self.solve_exactly(self._wider_than(tolerance))
+
+    def _stretch(self, tolerance: float) -> None:
+        """Try biases that are a little too large or too small.
+
+        That moves each entry of T h - h in proportion to how far its reward is from the gain. At
+        the far end of a long queue, this makes room for the rounding of huge biases.
+        """
+        system, bias = self._inner.system, self.bias.copy()
+        least, most = np.empty((2, len(self.most)))
+        for stretch in np.outer([1e-3, 1e-2, 1e-1], [-tolerance, tolerance]).flat:
+            trial = Estimate(bias * (1 + stretch), self._strategy)
+            _gain_ranges(system, self.start, trial, least, most)
+            np.copyto(self.bias, trial.x, where=np.repeat(most < self.most, lengths(self.start)))
+            self.least, self.most = np.maximum(self.least, least), np.minimum(self.most, most)
 
     def _sweep(self, tolerance: float) -> None:
         system, floor = self._inner.system, self._inner.floor
@@ -155,7 +171,7 @@ class Gains:
         estimate = Estimate(x, strategy)
         settle(shifted.system, blocks, damping, Rules(MAX), estimate, self._watch)
         # Sums are least rounded where they are near 0, which matters most where the play stays.
-        offset = np.maximum.reduceat(x, blocks[:-1])
+        offset = x[_haunts(system, blocks, estimate)]
         self._guess[chosen] = guess + stop * offset
         x -= np.repeat(offset, sizes)
         least, most = np.empty((2, len(sizes)))
@@ -176,6 +192,21 @@ class Gains:
         )
         self.least[chosen] = self.most[chosen] = best.gain[starts(lengths(self.start)[chosen])[:-1]]
         self.bias[places], self._strategy[places] = best.bias, origin[best.strategy]
+
+
+@kernel
+def _haunts(system: System, start: Array, estimate: Estimate) -> Array:
+    """For each component, where the likeliest moves from its best vertex begin to repeat."""
+    haunts, seen = np.empty(len(start) - 1, np.int64), np.zeros(start[-1], np.bool_)
+    for component in range(len(haunts)):
+        vertex = start[component] + np.argmax(estimate.x[start[component] : start[component + 1]])
+        while not seen[vertex]:
+            seen[vertex], source, choice, best = True, vertex, estimate.strategy[vertex], 0.0
+            for branch in range(system.branch_start[choice], system.branch_start[choice + 1]):
+                if system.successor[branch] != source and system.probability[branch] > best:
+                    vertex, best = np.int64(system.successor[branch]), system.probability[branch]
+        haunts[component] = vertex
+    return haunts
 
 
 @kernel
