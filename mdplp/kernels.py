@@ -33,6 +33,10 @@ COMPILING_PRICE = 6.0
 SECONDS_PER_BRANCH = 3e-4
 
 NOTICE = "mdplp: compiling for large models; this happens once and takes up to half a minute"
+UNCACHED_NOTICE = (
+    "mdplp: compiling for large models, which takes up to half a minute. To keep the result for "
+    "next time, set NUMBA_CACHE_DIR to a folder that you can write"
+)
 
 
 class _Workload(NamedTuple):
@@ -86,7 +90,7 @@ class Kernel(Generic[Arguments, Result]):
     def _load_and_call(self, *args: Any) -> Result:
         Kernel.loads += 1
         if not self._is_cached and not _workload.get().quiet:
-            _announce()
+            _announce(NOTICE if self._compiled.stats.cache_path else UNCACHED_NOTICE)
         result = self._compiled(*args)
         self._loaded = True
         return result
@@ -168,8 +172,8 @@ def _compiled_prefetch() -> Any:
 
 
 @cache
-def _announce() -> None:
-    print(NOTICE, file=sys.stderr, flush=True)
+def _announce(notice: str) -> None:
+    print(notice, file=sys.stderr, flush=True)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
