@@ -17,83 +17,219 @@ only infinite successors in its own. For `TotalReward`, one that stays pays some
 nothing and has a successor of smaller rank. `Parity` has conditions of its own, in `parity.py`.
 
 With simultaneous moves, the allowed choices are the opponent's moves, each played against the
-claim's mixture.
+claim's mixture. `slack.py` tells whether an inequality fails, is tight or is strict.
 """
 
 from __future__ import annotations
 
-import math
-from typing import Any, NoReturn
+from itertools import chain
+from typing import NoReturn
 
 import numpy as np
 
-from mdplp.certificate.document import Certificate, Claim, decoded
+from mdplp.certificate.document import Certificate, Claim
+from mdplp.certificate.entries import Entries, by_vertex, whole_numbers
 from mdplp.certificate.parity import check_parity
+from mdplp.certificate.slack import Inequality, Moves, Slacks
 from mdplp.errors import InvalidCertificate
-from mdplp.model.arena import MAX, MIN
+from mdplp.model.arena import MAX, MIN, Array, lengths, rows_of, run_starts, starts
 from mdplp.model.mixtures import COLUMNS, ROWS, SIDE_NAMES
-from mdplp.model.numbers import fraction
 from mdplp.model.objectives import Discounted, MeanPayoff, Parity, Reach, RewardToReach, TotalReward
 from mdplp.model.question import Question
-from mdplp.model.rationals import exact_choices, rational
+from mdplp.model.rationals import rationals
 
 
 def check(question: Question, certificate: Certificate) -> None:
     """Raise `InvalidCertificate` unless both bounds are proved."""
-    tables = question.game.tables
-    if certificate.vertices != [str(name) for name in tables.names.vertices]:
-        raise InvalidCertificate("the certificate is for a model with other vertices")
+    if certificate.vertices != list(map(str, question.game.vertices)):
+        raise InvalidCertificate(
+            "the certificate is for a model with other vertices; give the model that was solved"
+        )
     if isinstance(question.objective, Parity):
         check_parity(question, certificate)
         return
-    _, choice_start, branch_start, successor = (array.tolist() for array in tables.arena)
-    rewards, probabilities = exact_choices(tables, question.reward, np.arange(choice_start[-1]))
-    branches = list(zip(successor, probabilities.tolist(), strict=True))
-    choices = [
-        [(rewards[c], branches[branch_start[c] : branch_start[c + 1]]) for c in range(first, last)]
-        for first, last in zip(choice_start, choice_start[1:], strict=False)  # noqa: RUF007
-    ]
+    slacks = Slacks(question)
     for sign, claims in (1, certificate.lower), (-1, certificate.upper):
         if len(claims) != 1 + (question.horizon or 0):
-            raise InvalidCertificate("the certificate is for another horizon")
+            raise InvalidCertificate(
+                "the certificate is for another horizon; give the objective that was solved"
+            )
         later = None
         for step in reversed(range(len(claims))):
-            later = _Checker(question, sign, claims[step], step, later)
-            for vertex, own in enumerate(choices):
-                later.check_vertex(vertex, own)
+            checker = _Checker(slacks, sign, claims[step], step, later)
+            checker.check()
+            later = checker.x
 
 
 class _Checker:
     def __init__(
-        self, question: Question, sign: int, claim: Claim, step: int, later: _Checker | None
+        self, slacks: Slacks, sign: int, claim: Claim, step: int, later: Entries | None
     ) -> None:
-        self.question, self.objective, self.sign, self.step = (
-            question,
-            question.objective,
-            sign,
-            step,
-        )
-        size = len(question.owner)
-        for name, entries in vars(claim).items():
-            if not isinstance(entries, list) or len(entries) not in (
-                size,
-                size * (name == "values"),
-            ):
-                raise InvalidCertificate(f"the certificate's {name} must have one entry a vertex")
-        if any(type(entry) is not int for entry in claim.moves + claim.rank + claim.layer):
-            raise InvalidCertificate("moves, ranks and layers must be whole numbers")
-        self.x: list[Any] = [sign * decoded(entry) for entry in claim.values]
-        self.bias = [sign * decoded(entry) for entry in claim.bias or [0] * size]
+        self.slacks, self.sign, self.step = slacks, sign, step
+        self.question, self.objective = slacks.question, slacks.question.objective
+        self.tables, size = self.question.game.tables, len(self.question.owner)
+        self.x = Entries.of(by_vertex("values", claim.values, size), sign)
+        self.later = self.x if later is None else later
+        self.zero = self.bias = Entries(np.zeros(size))
+        if claim.bias != []:
+            self.bias = Entries.of(by_vertex("bias", claim.bias, size), sign)
         self.moves, self.rank, self.layer = (
-            entries or [0] * size for entries in (claim.moves, claim.rank, claim.layer)
+            whole_numbers(name, getattr(claim, name), size) for name in ("moves", "rank", "layer")
         )
-        self.mixtures = claim.mixtures or [[]] * size
-        self.next = self.x if later is None else later.x
-        self.discount = rational(question.discount)
-        self.side = ROWS if (sign > 0) != question.objective.minimize else COLUMNS
+        self.mixtures = by_vertex("mixtures", claim.mixtures, size, absent=[])
+        self.side = ROWS if (sign > 0) != self.objective.minimize else COLUMNS
 
-    def fail(self, vertex: int, condition: str, move: int | None = None) -> NoReturn:
-        tables = self.question.game.tables
+    def check(self) -> None:
+        question, claimed = self.question, self.x.doubles != -np.inf
+        stops = question.target | question.avoid | question.terminal
+        stops |= self.step == question.horizon
+        self.check_stops(claimed & stops)
+        if not (plays := claimed & ~stops).any():
+            return
+        moves = self.allowed(plays) if self.tables.columns is None else self.replies(plays)
+        self.refuse(moves, self.meets(moves, self.later, -np.inf), "a successor has no bound")
+        infinite = self.x.doubles[moves.vertex] == np.inf
+        if infinite.any():
+            self.check_infinite(moves.only(infinite))
+        self.check_finite(moves.only(~infinite & ~self.meets(moves, self.later, np.inf)))
+
+    def check_stops(self, stops: Array) -> None:
+        question, x, own = self.question, self.x, self.question.reward.vertex
+        paid = np.zeros(len(stops))
+        ends = ~question.target & (self.step != question.horizon)
+        if isinstance(self.objective, Reach):
+            paid[question.target] = self.sign
+        elif isinstance(self.objective, RewardToReach):
+            paid[ends] = self.sign * np.inf
+        elif own is not None and not isinstance(self.objective, MeanPayoff):
+            paid[ends & (own.floats != 0)] = np.nan
+        beyond = stops & (paid != np.inf) & ~(x.doubles <= paid)
+        # What is left of these are finite numbers, not all of which are doubles.
+        unsure = np.flatnonzero(beyond & (paid != -np.inf) & (x.doubles != np.inf))
+        if len(unsure):
+            exact = Entries(np.nan_to_num(paid[unsure])).exact(np.arange(len(unsure)))
+            if own is not None and (pays := np.isnan(paid[unsure])).any():
+                exact[pays] = self.sign * rationals(own, unsure[pays])
+            beyond[unsure] = x.exact(unsure) > exact
+        if beyond.any():
+            self.fail(beyond.argmax(), "the play stops here, and the bound is beyond what it pays")
+
+    def allowed(self, plays: Array) -> Moves:
+        """The claim's move where the securing player moves, and elsewhere every choice."""
+        choice_start, source = self.tables.arena.choice_start, self.slacks.source
+        own = plays & (self.question.owner == (MAX if self.sign > 0 else MIN))
+        if (absent := own & ((self.moves < 0) | (self.moves >= lengths(choice_start)))).any():
+            self.fail(absent.argmax(), f"there is no move number {self.moves[absent.argmax()]}")
+        allowed = (plays & ~own)[source]
+        allowed[choice_start[:-1][own] + self.moves[own].astype(np.int64)] = True
+        choices = np.flatnonzero(allowed)
+        return Moves(source[choices], choices - choice_start[source[choices]], choices)
+
+    def replies(self, plays: Array) -> Moves:
+        """Each of the opponent's moves, as a mixture of the cells that the claim plays."""
+        assert self.tables.columns is not None
+        choice_start, columns = self.tables.arena.choice_start, self.tables.columns
+        choices = np.flatnonzero(plays[self.slacks.source])
+        source = self.slacks.source[choices]
+        place = np.divmod(choices - choice_start[source], columns[source])
+        counts = plays * (lengths(choice_start) // np.maximum(columns, 1), columns)[self.side]
+        weights = self.weights(counts)
+        shares = starts(counts)[source] + place[self.side]
+        reply = choice_start[source] + place[1 - self.side]
+        played = np.flatnonzero(weights.signs()[shares] > 0)
+        played = played[np.argsort(reply[played], kind="stable")]
+        offsets = run_starts(reply[played])
+        first = played[offsets[:-1]]
+        number = place[1 - self.side][first]
+        return Moves(source[first], number, choices[played], offsets, shares[played], weights)
+
+    def weights(self, counts: Array) -> Entries:
+        """The mixtures in a row, for the vertices that need a count of weights."""
+        stated = [*map(self.mixtures.__getitem__, np.flatnonzero(counts).tolist())]
+        sizes = [len(mixture) if isinstance(mixture, list) else 0 for mixture in stated]
+        if (wrong := np.array(sizes) != counts[counts > 0]).any():
+            needs = f"the mixture needs a weight for each {SIDE_NAMES[self.side]}"
+            self.fail(np.flatnonzero(counts)[wrong.argmax()], needs)
+        weights, owners = Entries.of([*chain.from_iterable(stated)]), rows_of(starts(counts))
+        signs, wrong = weights.signs(), counts > 0
+        wrong[owners[signs > 0]] = False
+        wrong[owners[(signs < 0) | np.isinf(weights.doubles)]] = True
+        if wrong.any():
+            self.fail(
+                wrong.argmax(), "the mixture's weights must be finite, not negative and not all 0"
+            )
+        return weights
+
+    def check_finite(self, moves: Moves) -> None:
+        objective, x, signs_of = self.objective, self.x, self.slacks.signs
+        pay = 0 if isinstance(objective, MeanPayoff) else self.sign
+        signs = signs_of(moves, Inequality(x, self.later, pay, self.question.discount))
+        self.refuse(
+            moves,
+            signs < 0,
+            "the move is worth less to the player who secures the bound than the bound itself",
+        )
+        if isinstance(objective, Discounted) or self.question.horizon is not None:
+            return
+        tight = moves.only(signs == 0)
+        if isinstance(objective, MeanPayoff):
+            size = Entries(np.abs(self.bias.doubles))
+            infinite = (size.doubles[moves.vertex] == np.inf) | self.meets(moves, size, np.inf)
+            self.refuse(moves, infinite, "a bias is infinite")
+            signs = signs_of(tight, Inequality(self.bias, self.bias, self.sign, cost=x))
+            self.refuse(tight, signs < 0, "the bias inequality fails")
+            return
+        if isinstance(objective, RewardToReach):
+            stuck = moves.only(~self.descends(moves) & (self.sign < 0))
+            loops = np.ones(len(stuck.vertex), bool)
+        else:
+            stuck = tight.only(~self.descends(tight))
+            loops = (x.signs()[stuck.vertex] > 0) | (self.reward_signs(stuck) != 0)
+        self.refuse(
+            stuck, loops, "no successor has a smaller rank, so the play might loop for ever"
+        )
+
+    def check_infinite(self, moves: Moves) -> None:
+        is_total = isinstance(self.objective, TotalReward) and self.question.horizon is None
+        if not is_total and not (isinstance(self.objective, RewardToReach) and self.sign > 0):
+            every = np.ones(len(moves.vertex), bool)
+            self.refuse(moves, every, "this objective has no such infinite values")
+        slacks = self.slacks
+        infinite = (self.x.doubles == np.inf)[slacks.successor]
+        here, there = self.layer[slacks.branch_source], self.layer[slacks.successor]
+        moves = moves.only(~moves.some(slacks.some(infinite & (there < here))))
+        self.refuse(
+            moves,
+            moves.some(slacks.some(~infinite | (there > here))),
+            "the move neither stays in its layer of infinite vertices nor leads to a lower one",
+        )
+        if is_total:
+            paid = self.reward_signs(moves)
+            idles = (paid < 0) | ((paid == 0) & ~self.descends(moves))
+            self.refuse(moves, idles, "the move neither pays nor has a successor of smaller rank")
+
+    def meets(self, moves: Moves, numbers: Entries, infinity: float) -> Array:
+        """Whether each move has a successor with this number."""
+        if not (marked := numbers.doubles == infinity).any():
+            return np.zeros(len(moves.vertex), bool)
+        return moves.some(self.slacks.some(marked[self.slacks.successor]))
+
+    def descends(self, moves: Moves) -> Array:
+        """Whether each move has a successor of smaller rank."""
+        slacks = self.slacks
+        return moves.some(
+            slacks.some(self.rank[slacks.successor] < self.rank[slacks.branch_source])
+        )
+
+    def reward_signs(self, moves: Moves) -> Array:
+        return self.slacks.signs(moves, Inequality(self.zero, self.zero, self.sign))
+
+    def refuse(self, moves: Moves, flawed: Array, condition: str) -> None:
+        if flawed.any():
+            self.fail(moves.vertex[flawed.argmax()], condition, int(moves.number[flawed.argmax()]))
+
+    def fail(self, at: int | np.intp, condition: str, move: int | None = None) -> NoReturn:
+        tables, vertex = self.tables, int(at)
         where = tables.describe_vertex(vertex)
         if move is not None and tables.columns is not None:
             replies = 1 - self.side
@@ -103,105 +239,3 @@ class _Checker:
         step = "" if self.question.horizon is None else f" in step {self.step}"
         side = "lower" if self.sign > 0 else "upper"
         raise InvalidCertificate(f"the {side} bound fails at {where}{step}: {condition}")
-
-    def check_vertex(self, vertex: int, choices: list[tuple[Any, list[tuple[int, Any]]]]) -> None:
-        question, x = self.question, self.x[vertex]
-        if x == -math.inf:
-            return
-        is_over = self.step == question.horizon
-        if question.target[vertex] or question.avoid[vertex] or not choices or is_over:
-            paid = self.sign * self.final_payment(vertex, is_over)
-            if paid != math.inf and (paid == -math.inf or x == math.inf or x > paid):
-                self.fail(vertex, "the play stops here, and the bound is beyond what it pays")
-            return
-        allowed: Any = range(len(choices))
-        if (columns := question.game.tables.columns) is not None:
-            choices = self.replies(vertex, choices, int(columns[vertex]))
-            allowed = range(len(choices))
-        elif question.owner[vertex] == (MAX if self.sign > 0 else MIN):
-            if self.moves[vertex] not in allowed:
-                self.fail(vertex, f"there is no move number {self.moves[vertex]}")
-            allowed = [self.moves[vertex]]
-        for move in allowed:
-            reward, branches = choices[move]
-            if any(self.next[to] == -math.inf for to, _ in branches):
-                self.fail(vertex, "a successor has no bound", move)
-            judge = self.infinite_flaw if x == math.inf else self.finite_flaw
-            if flaw := judge(vertex, self.sign * reward, branches):
-                self.fail(vertex, flaw, move)
-
-    def replies(self, vertex: int, cells: list[Any], columns: int) -> list[Any]:
-        """For each of the opponent's moves, the reward and branches under the claim's mixture."""
-        rows = [cells[first : first + columns] for first in range(0, len(cells), columns)]
-        lines: list[Any] = list(zip(*rows, strict=True)) if self.side == ROWS else rows
-        stated = self.mixtures[vertex]
-        if not isinstance(stated, list) or len(stated) != len(lines[0]):
-            self.fail(vertex, f"the mixture needs a weight for each {SIDE_NAMES[self.side]}")
-        weights = [decoded(entry) for entry in stated]
-        if any(isinstance(weight, float) or weight < 0 for weight in weights) or not any(weights):
-            self.fail(vertex, "the mixture's weights must be finite, not negative and not all 0")
-        total = sum(weights)
-        played = [(move, weight / total) for move, weight in enumerate(weights) if weight]
-        return [
-            (
-                sum(share * line[move][0] for move, share in played),
-                [(to, share * p) for move, share in played for to, p in line[move][1]],
-            )
-            for line in lines
-        ]
-
-    def final_payment(self, vertex: int, is_over: bool) -> Any:
-        question, paid = self.question, self.question.reward.vertex
-        if isinstance(self.objective, Reach):
-            return int(question.target[vertex])
-        if question.target[vertex] or is_over or isinstance(self.objective, MeanPayoff):
-            return 0
-        if isinstance(self.objective, RewardToReach):
-            return math.inf
-        return 0 if paid is None else rational(fraction(paid.given(vertex)))
-
-    def finite_flaw(self, vertex: int, reward: Any, branches: list[tuple[int, Any]]) -> str | None:
-        objective, x = self.objective, self.x[vertex]
-        if any(self.next[to] == math.inf for to, _ in branches):
-            return None
-        after = sum(probability * self.next[to] for to, probability in branches)
-        worth = after if isinstance(objective, MeanPayoff) else reward + self.discount * after
-        if worth < x:
-            return (
-                "the move is worth less to the player who secures the bound than the bound itself"
-            )
-        if isinstance(objective, MeanPayoff):
-            bias = [self.bias[vertex], *(self.bias[to] for to, _ in branches)]
-            if any(isinstance(entry, float) for entry in bias):
-                return "a bias is infinite"
-            later = sum(probability * self.bias[to] for to, probability in branches)
-            return (
-                "the bias inequality fails" if worth == x and reward + later < x + bias[0] else None
-            )
-        if isinstance(objective, Discounted) or self.question.horizon is not None:
-            return None
-        if isinstance(objective, RewardToReach):
-            must_progress = self.sign < 0
-        else:
-            must_progress = worth == x and (reward != 0 or x > 0)
-        if must_progress and all(self.rank[to] >= self.rank[vertex] for to, _ in branches):
-            return "no successor has a smaller rank, so the play might loop for ever"
-        return None
-
-    def infinite_flaw(
-        self, vertex: int, reward: Any, branches: list[tuple[int, Any]]
-    ) -> str | None:
-        is_total = isinstance(self.objective, TotalReward) and self.question.horizon is None
-        if not is_total and not (isinstance(self.objective, RewardToReach) and self.sign > 0):
-            return "this objective has no such infinite values"
-        layers = [self.layer[to] if self.x[to] == math.inf else math.inf for to, _ in branches]
-        if min(layers) < self.layer[vertex]:
-            return None
-        if max(layers) > self.layer[vertex]:
-            return (
-                "the move neither stays in its layer of infinite vertices nor leads to a lower one"
-            )
-        progress = any(self.rank[to] < self.rank[vertex] for to, _ in branches)
-        if is_total and not (reward > 0 or (reward == 0 and progress)):
-            return "the move neither pays nor has a successor of smaller rank"
-        return None

@@ -39,7 +39,15 @@ class Claim:
 
 @dataclass(repr=False)
 class Certificate:
-    """A lower and an upper claim; with a horizon, one of each for each step and for the end."""
+    """A lower and an upper claim; with a horizon, one of each for each step and for the end.
+
+    >>> import mdplp
+    >>> certificate = mdplp.solve(mdplp.gallery.ten_vertices(), exact=True).certificate
+    >>> certificate.lower[0].values[0]
+    '16/35'
+    >>> Certificate.from_json(certificate.to_json()) == certificate
+    True
+    """
 
     vertices: list[str]
     lower: list[Claim]
@@ -84,7 +92,11 @@ class Certificate:
             sides = ([Claim(**claim) for claim in document[side]] for side in ("lower", "upper"))
             return cls(document["vertices"], *sides)
         except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise InvalidCertificate(f"this is not an mdplp certificate: {error!r:.200}") from None
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else f"{error!s:.200}"
+            raise InvalidCertificate(
+                f"this is not an mdplp certificate ({cause}). One is written by "
+                "solution.certificate.save(path), or by mdplp solve --certificate FILE"
+            ) from None
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Certificate:

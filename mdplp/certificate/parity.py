@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mdplp.certificate.document import Certificate, Claim, decoded
+from mdplp.certificate.entries import by_vertex
 from mdplp.errors import InvalidCertificate
 from mdplp.model.arena import MAX, MIN, SIZE_LIMIT, Array, factorized, lengths, rows_of
 from mdplp.model.parity import EVEN, ODD, choice_targets
@@ -27,10 +28,8 @@ def check_parity(question: Question, certificate: Certificate) -> None:
 
 
 def _region_and_moves(claim: Claim, player: int, size: int) -> tuple[Array, Array]:
-    values, moves = claim.values, [0] * size if claim.moves == [] else claim.moves
-    for name, entries in ("values", values), ("moves", moves):
-        if not isinstance(entries, list) or len(entries) != size:
-            raise InvalidCertificate(f"the certificate's {name} must have one entry a vertex")
+    values = by_vertex("values", claim.values, size)
+    moves = by_vertex("moves", claim.moves, size, absent=0)
     if set(map(type, moves)) != {int} or min(moves) < 0 or max(moves) > SIZE_LIMIT:
         raise InvalidCertificate("moves must be whole numbers that count a vertex's choices from 0")
     numbers: Any = values if set(map(type, values)) <= {int, float} else list(map(decoded, values))
