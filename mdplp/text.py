@@ -11,7 +11,9 @@ from mdplp.model.rationals import rational
 
 def plain(name: object) -> str:
     """A name with its control characters spelled out, so that it cannot steer a terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(name))
+    if (text := str(name)).isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:

@@ -8,7 +8,7 @@ from formats import NAMES, exact_form
 
 import mdplp
 from mdplp import ModelError
-from mdplp.io.csv import SAMPLE_ROWS
+from mdplp.io.csv_sheet import SAMPLE_ROWS
 
 HEADER = "state,action,next_state,probability,reward\n"
 CLEAN = HEADER + "s,go,café,0.25,1234.5\ns,go,s,0.75,0\ns,stay,s,1,-2\n"
@@ -145,3 +145,17 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
     with (tmp_path / "table.csv").open(encoding="utf-8-sig", newline="") as file:
         assert not any(cell[0] in "=+-@\t\r" for row in csv.reader(file) for cell in row)
     assert exact_form(mdplp.read(tmp_path / "table.csv")) == exact_form(game)
+
+
+@pytest.mark.parametrize("late", ["é" * 4, "x" * 15, "x" * 16, "x" * 200, "a,b", "name 1 "])
+def test_a_long_table_of_names_is_read_as_its_rows_are(tmp_path, late):
+    """Names that share their first or last eight bytes, and one late name of any length."""
+    names = [f"{'shared-8' * (n % 2)}name {n // 2}" for n in range(2 * SAMPLE_ROWS)]
+    rows = [(s, f"go {len(s)}", t, 1, len(t)) for s, t in pairwise([*names, late])]
+    path = tmp_path / "table.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        header = ["state", "action", "next_state", "probability", "reward"]
+        csv.writer(file).writerows([header, *rows[:300], [], *rows[300:]])
+    expected = mdplp.from_transitions([(s, a, t.strip(), p, r) for s, a, t, p, r in rows])
+    assert mdplp.read(path).vertices == expected.vertices
+    assert exact_form(mdplp.read(path)) == exact_form(expected)

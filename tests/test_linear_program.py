@@ -202,7 +202,7 @@ def test_names_stay_text_in_html():
     program = mdplp.linear_program(awkward(), mdplp.Discounted(0.5))
     for sheet in program, program.dual(), program.equations, program.solve():
         parser.feed(sheet._repr_html_())
-    assert tags == {"div", "p", "table", "tr", "td", "th"}
+    assert tags == {"div", "p", "span", "table", "thead", "tbody", "tr", "td", "th"}
     assert {"x('<b>')", "x(1)", "x('1')"} <= set(texts)
     assert len(set(program.dual().names.values())) == 2 * len(AWKWARD)
 

@@ -29,9 +29,22 @@ for command in (
     draw.draw,
     verify.verify,
     convert.convert,
-    gallery.gallery,
 ):
-    app.command()(command)
+    # These refuse stray words themselves, and say how to mend them.
+    app.command(context_settings={"allow_extra_args": True})(command)
+app.command()(gallery.gallery)
+
+# The library's remedies, as they are spelt on the command line.
+AS_OPTIONS = {
+    "pass normalize=True": "pass --normalize",
+    "exact=True": "--exact",
+    "game.fix(strategy) fixes": "With lp or constrained, --fix VERTEX=MOVE fixes",
+    "the TotalReward objective": "--total-reward, or total_reward = true in a file",
+    "minimize=True would turn that round. Leave it out, or pass minimize=False": (
+        "minimizing would turn that round. Leave it out"
+    ),
+    "pass start=": "pass --start",
+}
 
 
 def main() -> None:
@@ -39,5 +52,8 @@ def main() -> None:
     try:
         app()
     except MdplpError as error:
-        print(f"mdplp: {plain(error)}", file=sys.stderr)
+        message = plain(error)
+        for in_python, as_option in AS_OPTIONS.items():
+            message = message.replace(in_python, as_option)
+        print(f"mdplp: {message}", file=sys.stderr)
         sys.exit(1 if isinstance(error, NotConverged | InvalidCertificate) else 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import mdplp
-from mdplp.cli.options import Problem, option, with_options_of
+from mdplp.cli.options import Latex, Problem, TableFile, Tolerance, option, with_options_of
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
 from mdplp.io.storage import write_file
@@ -20,14 +20,15 @@ PICTURES = ".svg", ".png", ".pdf"
 def compare(
     problem: Problem,
     method: Annotated[list[str] | None, option("Only this method; repeatable.", "NAME")] = None,
-    tolerance: Annotated[float, option("The relative error allowed; 1e-6.", "E")] = 1e-6,
+    tolerance: Tolerance = 1e-6,
     time_limit: Annotated[float, option("The time for each method; 10.", "SECONDS")] = 10,
-    latex: Annotated[bool, option("Print LaTeX.", None, "--latex")] = False,
-    output: Annotated[Path | None, option("Write a .csv or .tex file.", "FILE")] = None,
+    latex: Latex = False,
+    output: TableFile = None,
     plot: Annotated[Path | None, option("Plot the errors as .svg, .png or .pdf.", "FILE")] = None,
 ) -> None:
     """Solve by every method that applies, and print time, work and true error."""
-    problem.refuse_to_overwrite(output)
+    problem.check_output(output)
+    problem.check_output(plot)
     if plot is not None:
         require("matplotlib", "plotting", extra="plot")
         if plot.suffix.casefold() not in PICTURES:

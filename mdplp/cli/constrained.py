@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Annotated
 
 import mdplp
-from mdplp.cli.lp import Fixed, Latex, Whole, by_text, show, with_moves
-from mdplp.cli.options import Problem, option, with_options_of
+from mdplp.cli.lp import Fixed, Whole, show, with_moves
+from mdplp.cli.names import vertex_named
+from mdplp.cli.options import Exact, Latex, Problem, option, with_options_of
 from mdplp.errors import ModelError
 
 Limits = Annotated[list[str] | None, option("Limit a reward's total; repeatable.", "NAME=NUMBER")]
@@ -18,7 +19,7 @@ def constrained(
     at_most: Limits = None,
     at_least: Limits = None,
     start: Annotated[str | None, option("Count the totals from here.", "V")] = None,
-    exact: Annotated[bool, option("Answer in fractions.", None, "--exact")] = False,
+    exact: Exact = False,
     fix: Fixed = None,
     latex: Latex = False,
     whole: Whole = False,
@@ -29,7 +30,7 @@ def constrained(
         problem.objective,
         at_most=_limits(at_most),
         at_least=_limits(at_least),
-        start=None if start is None else by_text(start, problem.game.vertices, "vertex"),
+        start=None if start is None else vertex_named(problem.game, start),
         exact=exact,
     )
     show([solution], latex, whole)

@@ -19,7 +19,7 @@ def convert(
     model: Model, output: Annotated[Path, typer.Argument(help="The file to write.", metavar="OUT")]
 ) -> None:
     """Write a model in the format that OUT's extension names, and say what that cannot hold."""
-    model.refuse_to_overwrite(output)
+    model.check_output(output)
     game = model.game
     with warnings.catch_warnings(record=True) as lost:
         warnings.simplefilter("always", mdplp.NotWritten)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import mdplp
-from mdplp.cli.objectives import vertex_set
+from mdplp.cli.names import vertex_set
 from mdplp.cli.options import Problem, option, with_options_of
 from mdplp.errors import ModelError
 from mdplp.model.game import Game
@@ -41,7 +41,7 @@ def draw(
 
     With no output file, a graph is printed as DOT and a grid world as a table.
     """
-    problem.refuse_to_overwrite(output)
+    problem.check_output(output)
     if graph and grid is not None:
         raise ModelError("give --graph or --grid, not both")
     if unsolved and exact:
@@ -56,7 +56,7 @@ def draw(
             steps_are_ambiguous=game.steps_are_ambiguous,
         )
     options: dict[str, Any] = {
-        "around": _centres(game, around) if around else None,
+        "around": vertex_set(game, around) if around else None,
         "radius": radius,
         "grid": False if graph else grid and _shape(grid),
         "arrows": arrows and arrows.split(","),
@@ -80,16 +80,3 @@ def _shape(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"([0-9]{1,9})x([0-9]{1,9})", text)):
         raise ModelError(f"--grid takes rows and columns, such as 4x4, not {text!r}")
     return int(match[1]), int(match[2])
-
-
-def _centres(game: Game, words: list[str]) -> Any:
-    """Vertices and labels; a vertex such as (3, 0) is written 3,0."""
-    cells = {word: _numbers(word) for word in words if game.tables.names.find(word) is None}
-    cells = {word: cell for word, cell in cells.items() if cell}
-    named = vertex_set(game, [word for word in words if word not in cells])
-    return named | game.tables.names.mask(list(cells.values()))
-
-
-def _numbers(word: str) -> tuple[int, ...]:
-    is_tuple = re.fullmatch(r"\(?-?[0-9]{1,18}(, ?-?[0-9]{1,18})+\)?", word)
-    return tuple(map(int, word.strip("()").split(","))) if is_tuple else ()

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from mdplp.gallery.catalogue import MODELS, builder
 from mdplp.text import table
 
 
@@ -16,6 +15,8 @@ def gallery(
     name: Annotated[str | None, typer.Argument(help="Describe this model.", metavar="NAME")] = None,
 ) -> None:
     """List the models that other commands take as gallery:NAME in place of a file."""
+    from mdplp.gallery.catalogue import MODELS, builder
+
     if name is not None:
         build = builder(name.removeprefix("gallery:"))
         print(f"gallery:{_with_defaults(build)}\n\n{inspect.getdoc(build)}")

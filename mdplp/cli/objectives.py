@@ -5,12 +5,9 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
-
+from mdplp.cli.names import vertex_set
 from mdplp.errors import ModelError
-from mdplp.model.arena import Array
 from mdplp.model.game import Game
-from mdplp.model.names import listing, suggestion
 from mdplp.model.objectives import AMENDMENTS, PAYOFFS, VERTEX_SETS, Objective, RewardToReach
 from mdplp.model.question import only_player_minimises
 
@@ -50,23 +47,3 @@ def _fields(kind: Any) -> set[str]:
 
 def _flags(names: Any) -> str:
     return ", ".join("--" + name.replace("_", "-") for name in names)
-
-
-def vertex_set(game: Game, words: list[str]) -> Array:
-    """The vertices that these words name, as vertices or else as labels."""
-    names = game.tables.names
-    mask = np.zeros(len(names), bool)
-    for word in words:
-        vertex = names.find(word)
-        if vertex is None and word.isdecimal():
-            vertex = names.find(int(word))
-        if vertex is not None:
-            mask[vertex] = True
-        elif word in game.labels:
-            mask |= np.asarray(game.labels[word])
-        else:
-            hint = suggestion(word, game.labels) or suggestion(word, game.vertices)
-            known = f"labels are {listing(game.labels)}" if game.labels else None
-            known = known or f"vertices are {listing(game.vertices)}"
-            raise ModelError(f"there is no vertex or label {word!r}{hint or f'; the {known}'}")
-    return mask

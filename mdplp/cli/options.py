@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ import typer
 import mdplp
 from mdplp.cli.objectives import objective_of
 from mdplp.errors import ModelError
+from mdplp.io.storage import naming
 from mdplp.model.game import Game
 from mdplp.model.objectives import PAYOFFS, Objective
 
@@ -21,6 +23,12 @@ from mdplp.model.objectives import PAYOFFS, Objective
 def option(help: str, metavar: str | None = None, *flags: str) -> Any:
     """An option whose help does not repeat its default."""
     return typer.Option(*flags, help=help, metavar=metavar, show_default=False)
+
+
+Exact = Annotated[bool, option("Answer in fractions.", None, "--exact")]
+Latex = Annotated[bool, option("Print LaTeX, for amsmath.", None, "--latex")]
+TableFile = Annotated[Path | None, option("Write a .csv or .tex file.", "FILE", "--output", "-o")]
+Tolerance = Annotated[float, option("The relative error allowed; 1e-6.", "E")]
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,11 @@ class Model:
         if self.file.startswith("gallery:"):
             if self.maximizers is not None:
                 raise ModelError("the gallery's models name their players: leave out --maximizers")
+            if self.constants is not None:
+                raise ModelError(
+                    "--constants is for PRISM and JANI models; set a gallery model's parameters "
+                    "as in gallery:pig:goal=20"
+                )
             return mdplp.gallery.load(self.file.removeprefix("gallery:"))
         return mdplp.read(
             self.file,
@@ -52,10 +65,14 @@ class Model:
             constants=self.constants,
         )
 
-    def refuse_to_overwrite(self, output: Path | None) -> None:
-        """An output file must not be the model."""
-        if output and output.exists() and Path(self.file).exists() and output.samefile(self.file):
-            raise ModelError(f"writing {output} would overwrite the model")
+    def check_output(self, output: Path | None) -> None:
+        """Before any work, refuse an output file that is the model or has no folder."""
+        if output is None:
+            return
+        with naming(output):
+            output.absolute().parent.stat()
+        if os.path.exists(output) and os.path.exists(self.file) and output.samefile(self.file):
+            raise ModelError(f"writing {output} would overwrite the model; choose another name")
 
 
 @dataclass(frozen=True)
@@ -103,10 +120,12 @@ def with_options_of(shared: type[Model]) -> Callable[[Callable[..., None]], Call
         }
         own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
 
-        def run(**arguments: Any) -> None:
+        def run(context: typer.Context, **arguments: Any) -> None:
+            _refuse_stray(context.args)
             command(shared(**{name: arguments.pop(name) for name in common}), **arguments)
 
         parameters = [p.replace(annotation=hints[name]) for name, p in common.items()] + own
+        parameters.append(inspect.signature(run, eval_str=True).parameters["context"])
         signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
         run.__name__, run.__doc__ = command.__name__, command.__doc__
         run.__annotations__ = {p.name: p.annotation for p in parameters}
@@ -114,6 +133,14 @@ def with_options_of(shared: type[Model]) -> Callable[[Callable[..., None]], Call
         return run
 
     return decorate
+
+
+def _refuse_stray(words: list[str]) -> None:
+    if words:
+        raise ModelError(
+            f"{words[0]!r} belongs to no option. Each value follows an option of its own, as in "
+            "--reach a --reach b or --output FILE, and a name with spaces needs quotes"
+        )
 
 
 def _players(text: str | None) -> list[int | str] | None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import mdplp
-from mdplp.cli.options import Problem, option, with_options_of
-from mdplp.errors import ModelError
+from mdplp.cli.names import move_named, setting, vertex_named
+from mdplp.cli.options import Latex, Problem, TableFile, option, with_options_of
 from mdplp.model.game import Game
 from mdplp.views.tracing import TRACED
 
@@ -24,11 +23,11 @@ def trace(
     in_place: Annotated[bool, option("Use new values at once.", None, "--in-place")] = False,
     order: Annotated[list[str] | None, option("Update in this order; repeatable.", "V")] = None,
     exact: Annotated[bool, option("Work in fractions.", None, "--exact")] = False,
-    latex: Annotated[bool, option("Print LaTeX.", None, "--latex")] = False,
-    output: Annotated[Path | None, option("Write a .csv or .tex file.", "FILE")] = None,
+    latex: Latex = False,
+    output: TableFile = None,
 ) -> None:
     """Print a textbook algorithm's steps, one a row."""
-    problem.refuse_to_overwrite(output)
+    problem.check_output(output)
     game = problem.game
     result = mdplp.trace(
         game,
@@ -36,9 +35,9 @@ def trace(
         method,
         steps=steps,
         threshold=threshold,
-        initial=dict(_setting(game, text, method) for text in initial) if initial else None,
+        initial=dict(_first(game, text, method) for text in initial) if initial else None,
         in_place=in_place,
-        order=[_named(game.vertices, word) for word in order] if order else None,
+        order=[vertex_named(game, word) for word in order] if order else None,
         exact=exact,
     )
     print(result.to_latex() if latex else result)
@@ -46,17 +45,11 @@ def trace(
         result.write(output)
 
 
-def _named(names: Any, word: str) -> Any:
-    return next((name for name in names if str(name) == word), word)
-
-
-def _setting(game: Game, text: str, method: str) -> tuple[Any, Any]:
-    word, equals, entry = text.rpartition("=")
-    if not equals:
-        raise ModelError(f"write --initial VERTEX=VALUE or VERTEX=MOVE, not {text!r}")
-    vertex = _named(game.vertices, word)
-    if game.is_simultaneous and method == "hoffman-karp":
+def _first(game: Game, text: str, method: str) -> tuple[Any, Any]:
+    vertex, entry = setting(game, text, "write --initial VERTEX=VALUE or VERTEX=MOVE")
+    if method in (TRACED[0], "newton"):
+        return vertex, entry
+    if game.is_simultaneous:
         pair = zip(game.moves(vertex), entry.partition(",")[::2], strict=True)
-        return vertex, tuple(_named(moves, word) if word else None for moves, word in pair)
-    moves = [] if method in (TRACED[0], "newton") else game.moves(vertex)
-    return vertex, _named(moves, entry)
+        return vertex, tuple(move_named(moves, word) if word else None for moves, word in pair)
+    return vertex, move_named(game.moves(vertex), entry)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from mdplp.io.csv import INTEGER, guarded, lookalikes
+from mdplp.io.csv_names import INTEGER, guarded, lookalikes
 from mdplp.io.rewriting import (
     converted,
     numerals,
@@ -21,8 +22,11 @@ from mdplp.io.storage import name_parts
 from mdplp.model.arena import MAX, NATURE, NONE, Array, lengths, rows_of
 from mdplp.model.game import Game
 from mdplp.model.graph_form import PLAYER_NAMES
+from mdplp.model.moves import move_names, objects
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import BY_SUCCESSOR, Tables
+
+NEEDS_QUOTES = re.compile(r'[,;\t|"\r\n]')
 
 
 def write_csv(game: Game, path: Path) -> dict[Path, bytes]:
@@ -79,22 +83,21 @@ def _declared(tables: Tables, marks: list[Array]) -> Array:
 
 def _actions(tables: Tables) -> Array:
     """Each choice's cell. It is blank for nature, and for a move that goes by its successor."""
-    owner, choice_start = tables.arena[:2]
-    moves: list[Hashable] = [None] * int(choice_start[-1])
-    firsts = choice_start.tolist()
-    for vertex in np.flatnonzero(owner != NATURE).tolist():
-        moves[firsts[vertex] : firsts[vertex + 1]] = tables.moves(vertex)
+    owner, choice_start, branch_start, successor = tables.arena
+    moves = move_names(tables)
+    moves[np.repeat(owner == NATURE, lengths(choice_start))] = None
     if tables.actions is not None:
-        for choice in np.flatnonzero(tables.actions.codes == BY_SUCCESSOR).tolist():
-            successor = tables.arena.successor[tables.arena.branch_start[choice]]
-            if moves[choice] == tables.names.vertices[successor]:
-                moves[choice] = None
+        choices = np.flatnonzero(tables.actions.codes == BY_SUCCESSOR)
+        successors = objects(tables.names.vertices, successor[branch_start[choices]])
+        moves[choices[moves[choices] == successors]] = None
     codes, names = Column.of(moves)
     return np.append(_cells(names), "")[np.where(codes == BLANK, len(names), codes)]
 
 
 def _cells(names: Sequence[Hashable]) -> Array:
     """Whole numbers if all names are, else text."""
+    if isinstance(names, range):
+        return objects(list(map(str, names)))
     texts = converted(names)
     if all(isinstance(name, int | np.integer) for name in names) and all(
         map(INTEGER.fullmatch, texts)
@@ -105,5 +108,4 @@ def _cells(names: Sequence[Hashable]) -> Array:
 
 def _quoted(cell: str) -> str:
     """Quotes guard every separator, since a spreadsheet may split at another than ours."""
-    is_plain = not any(character in cell for character in ',;\t|"\r\n')
-    return cell if is_plain else '"' + cell.replace('"', '""') + '"'
+    return '"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell

@@ -49,6 +49,9 @@ def from_gymnasium(env: Any, *, normalize: bool = False) -> Game:
     `labels["terminated"]` holds those. `labels["init"]` holds the states in which an episode may
     start; the game has a `start` if that is one state, and else a `start_distribution`. A time
     limit is not part of the model: give the objective a `horizon`.
+
+    >>> len(from_gymnasium("FrozenLake-v1").vertices)
+    16
     """
     core, transform = _unwrapped(made(env))
     table = _table(core)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,15 @@ def explore(
     >>> explore(0, lambda n: {"flip": [(n + 1, "1/2", 1), (0, "1/2", 1)]} if n < 3 else {})
     <Game: MDP with 4 vertices, 3 choices and 6 branches>
     """
+    if not callable(moves):
+        raise ModelError(
+            f"explore takes the start state and then a function of a state, not "
+            f"{type(moves).__name__}; for a dict of moves, pass its .get"
+        )
+    if not isinstance(labels, Mapping | None):
+        raise ModelError("labels maps names to predicates, as in {'goal': lambda s: s == 3}")
+    if not isinstance(max_states, Real | None):
+        raise ModelError(f"max_states must be a number or None, not {max_states!r:.60}")
     search = _Search(np.inf if max_states is None else max_states)
     search.position(start)
     with _status_line(progress) as report:

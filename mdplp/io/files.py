@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +11,13 @@ from typing import Any, NamedTuple
 from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
 from mdplp.io.rewriting import say_not_written
-from mdplp.io.storage import Options, name_parts, write_files
+from mdplp.io.storage import Options, as_path, name_parts, naming, similar_file, write_files
+from mdplp.model.collector import collector_paused
 from mdplp.model.game import Game
 from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.names import listing
+
+__all__ = ["FORMATS", "naming", "read", "write"]
 
 
 class Format(NamedTuple):
@@ -44,9 +46,11 @@ FORMATS = {
     ".gm": PGSOLVER,
     **dict.fromkeys((".prism", ".pm", ".nm", ".smg", ".jani"), LANGUAGE),
 }
+SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 CONTINUOUS_TIME = (".sm", ".ma", ".ctmc")
 
 
+@collector_paused()
 def read(
     path: str | os.PathLike[str],
     *,
@@ -60,8 +64,15 @@ def read(
     `maximizers`: the players, by number from 0 or by name, who together form player 1.
     `normalize=True` rescales probabilities that miss 1. `constants`, such as `{"N": 3}` or
     `"N=3,p=0.5"`, defines what a PRISM or JANI model leaves open.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "loop.toml")
+    ...     _ = path.write_text('max = { s = ["s", "t"], t = ["s"] }')
+    ...     read(path).vertices
+    ('s', 't')
     """
-    path = Path(path)
+    path = as_path(path)
     with naming(path):
         form = _format(path)
         if maximizers is not None and not form.numbers_players:
@@ -71,14 +82,21 @@ def read(
         return _function(form.reader)(path, Options(maximizers, normalize, constants))
 
 
+@collector_paused()
 def write(game: Game | Any, path: str | os.PathLike[str]) -> None:
     """Write a game or a graph as `.toml`, `.csv`, `.json`, `.graphml`, `.umb`, `.tra` or `.pg`.
 
     A further `.gz` or `.xz` compresses it. If the format would change a value, that is an error;
     anything else that it cannot hold is named in a `NotWritten` warning. A failed write leaves
     the old file as it was.
+
+    >>> import mdplp, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write(mdplp.gallery.toymaker(), f"{folder}/toymaker.toml")
+    ...     read(f"{folder}/toymaker.toml").vertices
+    ('successful', 'unsuccessful')
     """
-    game, path = as_game(game), Path(path)
+    game, path = as_game(game), as_path(path)
     with naming(path):
         form = _format(path)
         if form.writer is None:
@@ -108,26 +126,13 @@ def _format(path: Path) -> Format:
     if extension == ".pomdp":
         raise ModelError("partially observable models are not supported")
     if extension not in FORMATS:
-        raise ModelError(f"the extension must be one of {listing(FORMATS, len(FORMATS))}")
+        hint = "" if extension else similar_file(path)
+        if extension in SPREADSHEETS:
+            hint = '. Save the sheet as "CSV UTF-8"'
+        raise ModelError(f"the extension must be one of {listing(FORMATS, len(FORMATS))}{hint}")
     return FORMATS[extension]
 
 
 def _function(name: str) -> Callable[..., Any]:
     module, function = name.split(".")
     return getattr(import_module(f"mdplp.io.{module}"), function)
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before every error."""
-    try:
-        yield
-    except ModelError as error:
-        raise ModelError(f"{path}: {error}") from None
-    except UnicodeDecodeError:
-        raise ModelError(f"{path}: the file is not UTF-8 text; save it in that encoding") from None
-    except UnicodeEncodeError as error:
-        character = error.object[error.start]
-        raise ModelError(f"{path}: a name holds {character!r}, which UTF-8 cannot") from None
-    except OSError as error:
-        raise ModelError(f"{path}: {error.strerror or error}") from error

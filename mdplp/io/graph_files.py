@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
+from operator import is_
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -25,12 +27,14 @@ from mdplp.io.rewriting import (
     file_number,
     fraction_text,
     json_name,
+    json_text,
     name_from_json,
     summing_to_one,
 )
 from mdplp.io.storage import Options, read_bytes
 from mdplp.model.game import Game
 from mdplp.model.graph_form import RESERVED_ATTRIBUTES
+from mdplp.model.moves import move_names
 from mdplp.model.names import suggestion
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import DEFAULT_REWARD
@@ -50,17 +54,23 @@ def read_json(path: Path, options: Options) -> Game:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ModelError(f"this is not valid JSON: {error}") from None
+    if isinstance(document, dict) and document.get("format") == "mdplp-certificate":
+        raise ModelError("this is a certificate and not a model; verify takes the model first")
     if not isinstance(document, dict) or not isinstance(document.get("nodes"), list):
         raise ModelError('this is not node-link JSON, which has the lists "nodes" and "edges"')
     edges = document.get("edges", document.get("links"))
     try:
         nodes = _entries(document["nodes"], "nodes", ["id"])
         edges = _entries(edges, "edges", ["source", "target"])
-        _check_declared([n["id"] for n in nodes], [(e["source"], e["target"]) for e in edges])
-        # As a multigraph without keys, no repeated edge overwrites another.
-        stated = {"nodes": nodes, "edges": edges, "multigraph": True}
-        graph = nx.node_link_graph(document | stated, directed=True, edges="edges")
-        graph.graph = dict(graph.graph)
+        if not document.get("directed", True):
+            raise ModelError('the graph is undirected; a game needs "directed": true')
+        ends = [(edge.pop("source"), edge.pop("target")) for edge in edges]
+        _check_declared([node["id"] for node in nodes], ends)
+        # In a multigraph no repeated edge overwrites another.
+        graph = nx.MultiDiGraph() if len(set(ends)) < len(ends) else nx.DiGraph()
+        graph.add_nodes_from((node.pop("id"), node) for node in nodes)
+        graph.add_edges_from((*pair, edge) for pair, edge in zip(ends, edges, strict=True))
+        graph.graph.update(document.get("graph", {}))
         return _game(graph, name_from_json, options)
     except ModelError:
         raise
@@ -125,8 +135,9 @@ def _check_declared(nodes: list[Any], edges: Iterable[tuple[Any, Any]]) -> None:
 
 def _game(graph: Any, name: Callable[[Any], Hashable], options: Options) -> Game:
     _fold_keywords([graph.graph], {"start", "objective"})
-    _fold_keywords([*graph.nodes.values(), *graph.edges.values()], KEYWORDS)
-    for edge in graph.edges.values():
+    edges = [attributes for *_, attributes in graph.edges(data=True)]
+    _fold_keywords([*graph.nodes.values(), *edges], KEYWORDS)
+    for edge in edges:
         if isinstance(edge.get("action"), list):
             edge["action"] = name_from_json(edge["action"])
     if graph.graph.get("start") is not None:
@@ -158,21 +169,19 @@ def write_json(game: Game, path: Path) -> dict[Path, bytes]:
     parts = []
     for key, value in document.items():
         if isinstance(value, list):
-            parts.append(f'"{key}": [\n' + ",\n".join(f"  {_json(item)}" for item in value) + "\n]")
+            parts.append(
+                f'"{key}": [\n' + ",\n".join(f"  {json_text(item)}" for item in value) + "\n]"
+            )
         else:
-            parts.append(f'"{key}": {_json(value)}')
+            parts.append(f'"{key}": {json_text(value)}')
     return {path: ("{\n" + ",\n".join(parts) + "\n}\n").encode()}
-
-
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def write_graphml(game: Game, path: Path) -> dict[Path, bytes]:
     """GraphML, in which every name is text."""
     graph = _plain_graph(game, _xml_text)
     if "objective" in graph.graph:
-        graph.graph["objective"] = _json(graph.graph["objective"])
+        graph.graph["objective"] = json_text(graph.graph["objective"])
     # An attribute has one type in GraphML, so one fraction makes text of its other numbers too.
     for items in graph.nodes.values(), graph.edges.values():
         as_text = {key for item in items for key, value in item.items() if isinstance(value, str)}
@@ -207,16 +216,21 @@ def _plain_graph(game: Game, convert: Callable[[Any], Hashable]) -> Any:
                 f"a graph file has its own meaning for {name!r}; rename that label or reward"
             )
     exact = Game(summing_to_one(game.tables), steps_are_ambiguous=game.steps_are_ambiguous)
-    for vertex in range(len(game.vertices)):
-        converted(game.tables.moves(vertex), convert)
+    moves = set(move_names(game.tables))
+    if len(set(map(convert, moves))) < len(moves):
+        for vertex in range(len(game.vertices)):
+            converted(game.tables.moves(vertex), convert)
     graph = exact.to_networkx()
-    graph = nx.relabel_nodes(graph, dict(zip(graph, converted(graph, convert), strict=True)))
-    for attributes in *graph.nodes.values(), *graph.edges.values():
+    names = converted(graph, convert)
+    if not all(map(is_, graph, names)):
+        graph = nx.relabel_nodes(graph, dict(zip(graph, names, strict=True)))
+    written = lru_cache(2**16, typed=True)(file_number)
+    for attributes in *graph.nodes.values(), *(edge[2] for edge in graph.edges(data=True)):
         for key, value in attributes.items():
             if key == "action":
                 attributes[key] = convert(value)
             elif isinstance(value, float | Fraction | Decimal):
-                attributes[key] = file_number(value)
+                attributes[key] = written(value)
     vertices = game.vertices
     objective = table_of(
         game, lambda mask, _: [convert(vertices[v]) for v in np.flatnonzero(mask).tolist()]

@@ -11,6 +11,7 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.players import UNSTATED, player_codes
+from mdplp.io.slips import check_spelling, passed_over, to_model
 from mdplp.model.arena import NATURE, NONE, Arena, Array, entries_of, reduce_rows, rows_of, starts
 from mdplp.model.game import Game
 from mdplp.model.graph_form import RESERVED_ATTRIBUTES
@@ -35,11 +36,17 @@ def from_networkx(graph: Any, *, normalize: bool = False) -> Game:
     an `action`. Other numeric attributes are further reward structures, and boolean node
     attributes are labels. `graph.graph["start"]` is the start vertex. An instant node becomes part
     of the moves that lead to it, and is not a vertex of the game.
+
+    >>> import networkx as nx
+    >>> graph = nx.DiGraph([("s", "coin"), ("s", "lose")], start="s")
+    >>> graph.nodes["s"]["player"] = "max"
+    >>> graph.add_edges_from([("coin", "win"), ("coin", "s")], probability="1/2")
+    >>> from_networkx(graph)
+    <Game: MDP with 4 vertices, 3 choices and 4 branches>
     """
-    if not hasattr(graph, "is_directed"):
+    if isinstance(graph, type) or not hasattr(graph, "is_directed"):
         raise ModelError(
-            f"expected a Game or a networkx DiGraph, not {type(graph).__name__}; "
-            "a file is opened by mdplp.read(path)"
+            f"expected a Game or a networkx DiGraph, not {type(graph).__name__}; {to_model(graph)}"
         )
     if not graph.is_directed():
         raise ModelError("the graph is undirected; a game needs a networkx DiGraph")
@@ -74,6 +81,7 @@ class _FlatGraph:
         self.edge_start = starts(self.degree)
         self.source = rows_of(self.edge_start)
         self.node_keys, self.edge_keys = set().union(*self.nodes), set().union(*self.edges)
+        check_spelling([*self.nodes, *self.edges], self.node_keys | self.edge_keys)
         self.probabilities = [edge.get("probability") for edge in self.edges]
         self.owner = self._owners()
         self.is_move = self.owner[self.source] != NATURE
@@ -100,6 +108,7 @@ class _FlatGraph:
             raise ModelError(
                 f"{self.node(unowned.argmax())} has several out-edges: give it a 'player' "
                 "('max' or 'min'), or give each of its edges a 'probability'"
+                + passed_over(self.node_keys | self.edge_keys)
             )
         owner[owner == UNSTATED] = NATURE
         by_chance = owner[self.source] == NATURE
@@ -109,7 +118,7 @@ class _FlatGraph:
                 "Lead it to a nature node, and put the probabilities on that node's edges"
             )
         if (missing := by_chance & ~weighted & (self.degree[self.source] > 1)).any():
-            hint = PARITY_PLAYERS if "priority" in self.node_keys else ""
+            hint = PARITY_PLAYERS if "priority" in self.node_keys else passed_over(self.edge_keys)
             raise ModelError(f"{self.edge(missing.argmax())} needs a 'probability'{hint}")
         return owner
 

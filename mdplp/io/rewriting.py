@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,6 +10,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import reduce
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -28,9 +30,19 @@ from mdplp.model.numbers import Numbers, Parsed, double, exact_sum, fraction
 from mdplp.model.tables import BY_POSITION, Reward, Tables
 from mdplp.model.validation import fractions_missing_one
 
+JSON_TYPES = frozenset({str, int, bool, type(None)})
+json_text = json.JSONEncoder(ensure_ascii=False).encode
+
 
 class NotWritten(UserWarning):
-    """The format cannot hold a part of the model on which no vertex's value depends."""
+    """The format cannot hold a part of the model on which no vertex's value depends.
+
+    >>> import mdplp, tempfile, warnings
+    >>> with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as lost:
+    ...     mdplp.write(mdplp.gallery.forest(), f"{folder}/forest.csv")
+    >>> lost[0].message
+    NotWritten('this format cannot hold the objective')
+    """
 
 
 def say_not_written(part: str) -> None:
@@ -74,19 +86,25 @@ def converted(names: Iterable[Hashable], convert: Callable[[Any], Any] = str) ->
 
 def json_name(name: Any) -> Hashable:
     """A name made of strings, numbers and tuples stays as it is; anything else becomes text."""
+    if type(name) in JSON_TYPES or (type(name) is tuple and JSON_TYPES.issuperset(map(type, name))):
+        return name
     if isinstance(name, np.generic):
         name = name.item()
     if isinstance(name, tuple):
-        return tuple(map(json_name, name))
-    is_plain = type(name) in (str, int, bool, type(None))
-    return name if is_plain or (type(name) is float and math.isfinite(name)) else str(name)
+        parts = tuple(map(json_name, name))
+        return name if type(name) is tuple and all(map(is_, parts, name)) else parts
+    is_plain = type(name) in JSON_TYPES or (type(name) is float and math.isfinite(name))
+    return name if is_plain else str(name)
 
 
 def name_from_json(value: Any) -> Any:
     """JSON has lists where names have tuples."""
+    if isinstance(value, list):
+        is_flat = JSON_TYPES.issuperset(map(type, value))
+        return tuple(value if is_flat else map(name_from_json, value))
     if isinstance(value, dict):
         raise ModelError(f"{value!r:.60} is not a name")
-    return tuple(map(name_from_json, value)) if isinstance(value, list) else value
+    return value
 
 
 def summing_to_one(tables: Tables, as_fractions: bool = False) -> Tables:

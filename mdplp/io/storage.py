@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from mdplp.errors import ModelError
+from mdplp.model.names import suggestion
 
 COMPRESSIONS = (".gz", ".xz")
 CHUNK = 2**18
@@ -30,6 +31,50 @@ class Options(NamedTuple):
     maximizers: Iterable[int | str] | None = None
     normalize: bool = False
     constants: Mapping[str, Any] | str | None = None
+
+
+def as_path(path: Any) -> Path:
+    """The path that a user gave."""
+    if not isinstance(path, str | os.PathLike):
+        raise ModelError(f"expected a file's name, as text or a Path, not {type(path).__name__}")
+    if "\0" in str(path) or (str(path).count("\n") > 1 and not os.path.exists(path)):
+        raise ModelError(f"expected a file's name, not its content: {path!r:.60}")
+    return Path(path)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before every error."""
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise ModelError(f"{path}: the file is not UTF-8 text; save it in that encoding") from None
+    except UnicodeEncodeError as error:
+        character = error.object[error.start]
+        raise ModelError(f"{path}: a name holds {character!r}, which UTF-8 cannot") from None
+    except OSError as error:
+        hint = _if_missing(path) if isinstance(error, FileNotFoundError) else ""
+        raise ModelError(f"{path}: {error.strerror or error}{hint}") from error
+
+
+def _if_missing(path: Path) -> str:
+    folder = os.path.abspath(path.parent)
+    if not os.path.isdir(folder):
+        return f"; there is no folder {folder}. Correct the path, or make that folder"
+    return similar_file(path) or f"; check the name, and that the file is in {folder}"
+
+
+def similar_file(path: Path) -> str:
+    """A clause that offers the nearest name in the folder of a file that is not there."""
+    if os.path.exists(path):
+        return ""
+    try:
+        with os.scandir(path.parent) as entries:
+            return suggestion(path.name, (entry.name for entry in entries))
+    except OSError:
+        return ""
 
 
 def name_parts(path: Path) -> tuple[str, str, str]:
@@ -109,10 +154,8 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
 
 def write_file(path: Path, content: bytes) -> None:
     """Write one file. If that fails, the old file stays."""
-    try:
+    with naming(path):
         write_files({path: content})
-    except OSError as error:
-        raise ModelError(f"{path}: {error.strerror or error}") from error
 
 
 def _packed(content: bytes, compression: str) -> bytes:

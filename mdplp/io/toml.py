@@ -12,7 +12,9 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.matrix_games import named_cells
+from mdplp.io.objective_tables import KEYS as OBJECTIVE_KEYS
 from mdplp.io.objective_tables import as_table, keywords, objective_of
+from mdplp.io.slips import toml_remedy
 from mdplp.io.storage import Options, read_bytes
 from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Arena, Array, starts
 from mdplp.model.game import Game
@@ -36,10 +38,12 @@ def read_toml(path: Path, options: Options) -> Game:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))
-        line = f" in {text.split(chr(10))[int(place[1]) - 1]!r:.100}" if place else ""
-        raise ModelError(
-            f'this is not valid TOML: {error}{line}. Names and fractions need quotes: "a", "1/3"'
-        ) from None
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        shown = f" in {line!r:.100}" if place else ""
+        remedy = toml_remedy(str(error), line)
+        raise ModelError(f"this is not valid TOML: {error}{shown}. {remedy}") from None
+    if stray := document.keys() & set(OBJECTIVE_KEYS) - set(KEYS):
+        raise ModelError(f"{min(stray)} = ... belongs below a line [objective]")
     document = keywords(document, KEYS, "the file")
     reader = _Reader(document)
     start = document.get("start")

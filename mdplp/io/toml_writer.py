@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from fractions import Fraction
@@ -18,6 +17,7 @@ from mdplp.io.rewriting import (
     converted,
     file_number,
     fraction_text,
+    json_text,
     summing_to_one,
     without_repeats,
 )
@@ -28,6 +28,7 @@ from mdplp.model.numbers import Numbers, Parsed, add
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import BY_SUCCESSOR, Reward
 
+BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 LINE_LENGTH = 100
 LEAST_BYTES_A_BRANCH = 5
 TOO_LARGE = f"a .toml game may have at most {BYTE_LIMIT >> 20} MiB; write .umb"
@@ -144,25 +145,33 @@ def _section(name: str, table: dict[str, Any] | None) -> Iterator[str]:
         return
     yield f"\n[{name}]"
     for key, value in table.items():
-        line = f"{_key(key)} = {_value(value)}"
-        if len(line) > LINE_LENGTH and isinstance(value, dict):
-            yield from (f"{_key(key)}.{_key(k)} = {_value(inner)}" for k, inner in value.items())
+        if not isinstance(value, dict):
+            yield f"{_key(key)} = {_value(value)}"
+            continue
+        entries = _entries(value)
+        if len(line := f"{_key(key)} = {{ {', '.join(entries)} }}") > LINE_LENGTH:
+            yield from (f"{_key(key)}.{entry}" for entry in entries)
         else:
             yield line
 
 
+def _entries(table: dict[str, Any]) -> list[str]:
+    return [f"{_key(key)} = {_value(value)}" for key, value in table.items()]
+
+
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+    return name if BARE_KEY.fullmatch(name) else _value(name)
 
 
 def _value(value: Any) -> str:
     if isinstance(value, str | int):
         # JSON's strings are TOML's, except that TOML wants DEL escaped.
-        return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        return json_text(value).replace("\x7f", "\\u007f")
     if isinstance(value, list):
         return f"[{', '.join(map(_value, value))}]"
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key(key)} = {_value(value[key])}' for key in value)} }}"
+        return f"{{ {', '.join(_entries(value))} }}"
     if isinstance(value, Fraction) and value.denominator > 1:
         return _value(fraction_text(value))
-    return json.dumps(file_number(value))
+    number = file_number(value)
+    return _value(number) if isinstance(number, str) else repr(number)

@@ -58,8 +58,18 @@ def _text(head: list[str], rows: Iterable[str]) -> str:
 
 
 def _rows(*columns: Array) -> Iterable[str]:
-    pattern = " ".join(["%s"] * len(columns))
-    return (pattern % row for row in zip(*(column.tolist() for column in columns), strict=True))
+    return map(" ".join, zip(*map(_texts, columns), strict=True))
+
+
+def _texts(column: Array) -> list[str]:
+    """The numbers of states and choices repeat, so each is spelt once."""
+    if (
+        column.dtype.kind in "iu"
+        and len(column)
+        and 0 <= column.min() <= column.max() < len(column)
+    ):
+        return np.array([*map(str, range(int(column.max()) + 1))], object)[column].tolist()
+    return list(map(str, column.tolist()))
 
 
 def _places(model: Numbered) -> list[Array]:

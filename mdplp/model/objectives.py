@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
@@ -26,10 +26,24 @@ class Objective:
         is_count = isinstance(horizon, Integral) and not isinstance(horizon, bool)
         if horizon is not None and not (is_count and horizon >= 0):
             raise ModelError(f"the horizon must be a whole number of moves, not {horizon!r}")
+        for name in vars(self).keys() & VERTEX_SETS:
+            _check_vertex_set(name, getattr(self, name))
         # An iterator would be empty the second time that the objective is solved.
         for name, value in vars(self).items():
             if isinstance(value, Iterator):
                 object.__setattr__(self, name, list(value))
+
+
+def _check_vertex_set(name: str, value: Any) -> None:
+    if value is None:
+        remedy = "name a vertex or a list of them" if name == "target" else "leave it out"
+        raise ModelError(f"{name} cannot be None; {remedy}")
+    # A graph's nodes are a mapping too, but also a set.
+    if isinstance(value, Mapping) and not isinstance(value, Set):
+        raise ModelError(
+            f"{name} is a vertex or a list of them, and not a dict, whose values would not count. "
+            "For payoffs at terminals, give those a reward and use TotalReward"
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +52,14 @@ class RewardObjective(Objective):
 
     reward: str = DEFAULT_REWARD
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.reward, Hashable) or callable(self.reward):
+            raise ModelError(
+                "reward is the name of one of the model's reward structures, such as 'cost'; the "
+                "rewards themselves go into the model"
+            )
+
 
 @dataclass(frozen=True)
 class Reach(Objective):
@@ -45,6 +67,10 @@ class Reach(Objective):
 
     Each is one vertex (a string or a tuple always is), or a list, set, range, predicate, boolean
     array or `game.labels[name]`. Starting there counts, and a vertex in both is a target.
+
+    >>> import mdplp
+    >>> mdplp.solve(mdplp.gallery.ten_vertices(), Reach("win", avoid="c"), exact=True).value
+    Fraction(1, 3)
     """
 
     target: Any
@@ -54,7 +80,13 @@ class Reach(Objective):
 
 @dataclass(frozen=True)
 class Discounted(RewardObjective):
-    """The expected sum of `discount**i` times the reward of step i, for 0 <= discount < 1."""
+    """The expected sum of `discount**i` times the reward of step i, for 0 <= discount < 1.
+
+    >>> import mdplp
+    >>> game = mdplp.from_transitions([("s", "stay", "s", 1, 3)], start="s")
+    >>> mdplp.solve(game, Discounted("2/3"), exact=True).value
+    Fraction(9, 1)
+    """
 
     discount: Number
     horizon: int | None = None
@@ -70,7 +102,14 @@ class Discounted(RewardObjective):
                 "the discount must be below 1; the undiscounted sum is the TotalReward objective"
             )
         if not 0 <= discount < 1:
-            raise ModelError(f"the discount must be at least 0 and below 1, not {self.discount}")
+            hint = (
+                f"; write {float(discount) / 100:g} for that percentage"
+                if 2 < discount < 100
+                else ""
+            )
+            raise ModelError(
+                f"the discount must be at least 0 and below 1, not {self.discount}{hint}"
+            )
 
 
 @dataclass(frozen=True)
@@ -78,6 +117,10 @@ class TotalReward(RewardObjective):
     """The expected sum of what is collected before `until`, within `horizon` moves if given.
 
     A play that never gets there keeps its sum.
+
+    >>> import mdplp
+    >>> mdplp.solve(mdplp.gallery.toymaker(), TotalReward(horizon=2), exact=True).value
+    Fraction(41, 5)
     """
 
     until: Any = ()
@@ -86,7 +129,14 @@ class TotalReward(RewardObjective):
 
 @dataclass(frozen=True)
 class RewardToReach(RewardObjective):
-    """The expected sum of what is collected before `target`; missing it pays infinity."""
+    """The expected sum of what is collected before `target`; missing it pays infinity.
+
+    >>> import mdplp
+    >>> rows = [("s", "wait", "s", 1, 0), ("s", "go", "home", 1, 5)]
+    >>> game = mdplp.from_transitions(rows, start="s")
+    >>> [mdplp.solve(game, RewardToReach("home", minimize=m)).value for m in (True, False)]
+    [5.0, inf]
+    """
 
     target: Any
     minimize: bool = field(default=None, kw_only=True)  # type: ignore[assignment]
@@ -102,7 +152,12 @@ class RewardToReach(RewardObjective):
 
 @dataclass(frozen=True)
 class MeanPayoff(RewardObjective):
-    """The long-run average reward per step. A play that ends earns 0 from then on."""
+    """The long-run average reward per step. A play that ends earns 0 from then on.
+
+    >>> import mdplp
+    >>> mdplp.solve(mdplp.gallery.toymaker(), MeanPayoff(), exact=True).value
+    Fraction(2, 1)
+    """
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp import kernels
-from mdplp.errors import NotApplicable, NotConverged
+from mdplp.errors import ModelError, NotApplicable, NotConverged, UnknownName
 from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
 from mdplp.model.arena import SIZE_LIMIT
 from mdplp.model.game import Game
+from mdplp.model.names import listing
 from mdplp.model.objectives import Objective
 from mdplp.model.question import Question, question_of, with_equations
 from mdplp.solution import Solution
@@ -60,13 +61,17 @@ def compare(
     tolerance: float = 1e-6,
     time_limit: float = 10,
 ) -> Comparison:
-    """Solve by every method that applies, or by these, each within the time limit."""
+    """Solve by every method that applies, or by these, each within the time limit.
+
+    >>> import mdplp
+    >>> table = compare(mdplp.gallery.forest(), methods=["lp", "policy-iteration"])
+    >>> [run.status for run in table], round(table["lp"].solution.value, 3)
+    (['solved', 'solved'], 26.244)
+    """
     question = question_of(as_game(game), objective, simultaneous=True)
     question = with_equations(question, "methods to compare")
     runs = []
-    for method in (
-        METHODS if methods is None else [methods] if isinstance(methods, str) else methods
-    ):
+    for method in _listed(methods) or METHODS:
         loads = kernels.Kernel.loads
         try:
             run = _run(question, method, tolerance, time_limit)
@@ -76,7 +81,16 @@ def compare(
         else:
             is_quick = run.seconds < SECONDS_WORTH_REPEATING or kernels.Kernel.loads > loads
             runs.append(_run(question, method, tolerance, time_limit) if is_quick else run)
-    return Comparison(question, runs, tolerance, time_limit)
+    return Comparison(question, runs, tolerance)
+
+
+def _listed(methods: Any) -> list[str] | None:
+    if methods is None:
+        return None
+    is_one = isinstance(methods, str) or not isinstance(methods, Iterable)
+    if not (names := [methods] if is_one else list(methods)):
+        raise ModelError("methods is empty; leave it out to compare all that apply")
+    return names
 
 
 def _run(question: Question, method: str, tolerance: float, time_limit: float) -> Run:
@@ -145,14 +159,15 @@ class _Runs(Table):
 class Comparison(_Runs):
     """The runs on one model; `comparison[method]` is one of them."""
 
-    def __init__(
-        self, question: Question, runs: list[Run], tolerance: float, time_limit: float
-    ) -> None:
+    def __init__(self, question: Question, runs: list[Run], tolerance: float) -> None:
         super().__init__(runs)
-        self._question, self._tolerance, self._time_limit = question, tolerance, time_limit
+        self._question, self._tolerance = question, tolerance
 
     def __getitem__(self, method: str) -> Run:
-        return {run.method: run for run in self.runs}[method]
+        runs = {run.method: run for run in self.runs}
+        if method not in list(runs):
+            raise UnknownName(f"there is no run of {method!r}; there are {listing(runs) or 'none'}")
+        return runs[method]
 
     @cached_property
     def histories(self) -> dict[str, list[float]]:
@@ -236,10 +251,20 @@ def compare_sizes(
     tolerance: float = 1e-6,
     time_limit: float = 10,
 ) -> Scaling:
-    """`compare` on the model `family(size)` for each size, with all kernels compiled."""
+    """`compare` on the model `family(size)` for each size, with all kernels compiled.
+
+    >>> import mdplp
+    >>> compare_sizes(mdplp.gallery.random_mdp, [10, 20], methods=["lp"]).vertices
+    [10, 20]
+    """
+    if not callable(family) or not isinstance(sizes, Iterable):
+        raise ModelError(
+            "compare_sizes takes a function that builds a model, and a list of its arguments, as "
+            "in compare_sizes(mdplp.gallery.random_mdp, [10, 100])"
+        )
     runs: list[Run] = []
     vertices = []
-    names = methods if methods is None or isinstance(methods, str) else list(methods)
+    names = _listed(methods)
     for size in sizes:
         game = as_game(family(size))
         # Small models would run uncompiled, and so seem slower than large ones.

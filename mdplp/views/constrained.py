@@ -51,6 +51,15 @@ def solve_constrained(
     `at_most` and `at_least` map reward structures to limits on their expected totals, which are
     summed as the objective is. `start` is a vertex or `{vertex: probability}`, by default the
     model's. `exact=True` gives `Fraction`s.
+
+    >>> import mdplp, networkx as nx
+    >>> graph = nx.MultiDiGraph(start="s")
+    >>> graph.add_node("s", player="max")
+    >>> _ = graph.add_edge("s", "s", action="run", reward=3, fuel=1)
+    >>> _ = graph.add_edge("s", "s", action="walk", reward=1)
+    >>> best = solve_constrained(graph, mdplp.Discounted(0.5), at_most={"fuel": 1})
+    >>> best.value, best.policy["s"]
+    (4.0, {'run': 0.5, 'walk': 0.5})
     """
     game = as_game(game)
     objective = question_of(game, objective).objective
@@ -92,6 +101,8 @@ def _limits(given: Mapping[str, Any] | None, relation: int) -> list[Limit]:
 def _start(game: Game, start: Any) -> Array:
     if start is None and (start := game.start_distribution or game.start) is None:
         raise ModelError("limits count from the start, and the model has none: pass start=")
+    if not isinstance(start, Hashable | Mapping):
+        raise ModelError(f"start is one vertex, or {{vertex: probability}}, not {start!r:.60}")
     supply = filled(len(game.vertices), 0)
     for vertex, chance in (start if isinstance(start, Mapping) else {start: 1}).items():
         supply[game.tables.names.position(vertex)] = rational(fraction(chance))

@@ -7,13 +7,12 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import write_file
+from mdplp.io.storage import as_path, write_file
 from mdplp.model.game import Game
 from mdplp.model.names import listing
 from mdplp.model.numbers import check_counts
@@ -62,7 +61,7 @@ def draw(
         game, solution = game.game, game
     check_counts(digits=digits, max_edges=max_edges)
     check_counts(0, radius=radius or 0)
-    if direction not in DIRECTIONS:
+    if direction not in list(DIRECTIONS):
         raise ModelError(f"direction must be one of {listing(DIRECTIONS)}, not {direction!r}")
     if around is None and radius is not None:
         raise ModelError("radius goes with around, which names the middle of a neighbourhood")
@@ -104,7 +103,7 @@ class Drawing:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the extension names. A failed write leaves the old file."""
-        path = Path(path)
+        path = as_path(path)
         write_file(path, self.render(path.suffix.casefold().removeprefix(".")))
 
     def _picture(self, format: str) -> bytes:

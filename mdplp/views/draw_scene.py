@@ -87,9 +87,14 @@ def scene_of(game: Game, solution: Any, step: int | None, digits: int) -> Scene:
     if solution is not None and not isinstance(solution, Mapping | Strategies):
         values, strategy = getattr(solution, "values", None), getattr(solution, "strategy", None)
         if not isinstance(values, Mapping):
-            raise ModelError(f"expected a solution or a strategy, not {type(solution).__name__}")
+            raise ModelError(
+                f"expected a solution or a strategy, not {type(solution).__name__}; "
+                "a file is written by mdplp.draw(...).save(path)"
+            )
         if tuple(values) != tuple(game.vertices):
-            raise ModelError("the solution is of another model: their vertices differ")
+            raise ModelError(
+                "the solution is of another model: their vertices differ. Use mdplp.draw(solution)"
+            )
     elif isinstance(solution, dict):
         game.tables.names.mask(list(solution))
     nowhere = np.zeros(len(game.vertices), bool)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import name_parts, write_file
+from mdplp.io.storage import as_path, name_parts, write_file
 from mdplp.model.game import Game
 from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.numbers import fraction
@@ -120,7 +119,7 @@ class LinearProgram(Sheet):
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Save as `.lp` or `.mps`, with all the digits of a double, or as a `.tex` document."""
-        path = Path(path)
+        path = as_path(path)
         writers: dict[str, Callable[[], Iterable[str]]] = {
             ".lp": lambda: self._named().lp_lines(),
             ".mps": lambda: self._named().mps_lines(),

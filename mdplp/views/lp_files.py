@@ -6,7 +6,6 @@ HiGHS writes 15 digits and PuLP 12, so the lines are made here, with all the dig
 from __future__ import annotations
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -18,6 +17,8 @@ from mdplp.views.lp_layout import Symbol
 
 # CBC takes names of up to 100 characters.
 NAME_LENGTH = 64
+LINE_LENGTH = 100
+NOT_IN_NAMES = re.compile("[^A-Za-z0-9]+")
 
 
 def identifiers(symbols: Iterable[Symbol]) -> list[str]:
@@ -25,7 +26,7 @@ def identifiers(symbols: Iterable[Symbol]) -> list[str]:
     uses: Counter[str] = Counter()
     names = []
     for letter, parts in symbols:
-        name = re.sub("[^A-Za-z0-9]+", "_", "_".join([letter, *parts]))[:NAME_LENGTH]
+        name = NOT_IN_NAMES.sub("_", "_".join([letter, *parts]))[:NAME_LENGTH]
         uses[name] += 1
         names.append(name if uses[name] == 1 else f"{name}__{uses[name]}")
     return names
@@ -89,13 +90,13 @@ class NamedProgram(NamedTuple):
 
 
 def _formula(label: str, names: Sequence[str], factors: Sequence[float], end: str) -> list[str]:
-    # A tilde holds each term together, so that lines break before signs alone.
     terms = [
-        f"{'-' if factor < 0 else '+'}~{abs(factor)!r}~{name}"
+        f"{'-' if factor < 0 else '+'} {abs(factor)!r} {name}"
         for name, factor in zip(names, factors, strict=True)
     ]
-    text = " ".join([f" {label}:", *terms, end.replace(" ", "~")])
-    lines = textwrap.wrap(
-        text, 100, subsequent_indent="   ", break_long_words=False, break_on_hyphens=False
-    )
-    return [line.replace("~", " ") for line in lines]
+    lines = [f" {label}:"]
+    for term in filter(None, [*terms, end]):
+        if len(lines[-1]) + 1 + len(term) > LINE_LENGTH:
+            lines.append("  ")
+        lines[-1] += f" {term}"
+    return lines

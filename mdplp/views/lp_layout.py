@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -13,7 +12,7 @@ from mdplp.model.numbers import double
 from mdplp.model.rationals import as_fraction
 from mdplp.solvers.simplex import SHORT_DENOMINATOR
 from mdplp.text import number, plain, table
-from mdplp.views.markup import latex_number, latex_text
+from mdplp.views.markup import html_table, html_text, latex_number, latex_rows, latex_text
 
 LINES_SHOWN, TERMS_SHOWN = 60, 24
 TEXT_WIDTH, LATEX_WIDTH = 104, 80
@@ -154,8 +153,7 @@ class Formulas(NamedTuple):
         rows = self._rows()
         signs = {"<=": "\N{LESS-THAN OR EQUAL TO}", ">=": "\N{GREATER-THAN OR EQUAL TO}"}
         cells = ([a, signs.get(b, b), c, note] for a, b, c, note in rows)
-        body = "".join(_html_row("td", row, ["right", "center", "left", "left"]) for row in cells)
-        return f"<table>{body}</table>"
+        return html_table([], cells, ["right", "center", "left", "left"])
 
 
 class Grid(NamedTuple):
@@ -170,20 +168,16 @@ class Grid(NamedTuple):
 
     def latex(self) -> str:
         """An array for amsmath."""
-        header, *rows = (
-            " & ".join(cell.latex for cell in row) + r" \\"
-            for row in [list(map(words, self.header)), *self.rows]
-        )
+        rows = ([cell.latex for cell in row] for row in [[*map(words, self.header)], *self.rows])
         begin = (
             rf"\[\renewcommand{{\arraystretch}}{{1.25}}\begin{{array}}{{{'l' * len(self.header)}}}"
         )
-        return "\n".join([begin, header + r" \hline", *rows, r"\end{array}\]"])
+        return "\n".join([begin, *latex_rows(rows), r"\end{array}\]"])
 
     def html(self) -> str:
         """For a notebook."""
-        sides = ["left"] * len(self.header)
-        body = "".join(_html_row("td", [cell.text for cell in row], sides) for row in self.rows)
-        return f"<table>{_html_row('th', self.header, sides)}{body}</table>"
+        rows = ([cell.text for cell in row] for row in self.rows)
+        return html_table(self.header, rows, ["left"] * len(self.header))
 
 
 class Remark(NamedTuple):
@@ -203,15 +197,7 @@ class Remark(NamedTuple):
 
     def html(self) -> str:
         """For a notebook."""
-        return f"<p>{html.escape(self.text())}</p>"
-
-
-def _html_row(tag: str, cells: Sequence[str], sides: Sequence[str]) -> str:
-    inner = "".join(
-        f'<{tag} style="text-align: {side}; white-space: pre">{html.escape(cell)}</{tag}>'
-        for cell, side in zip(cells, sides, strict=True)
-    )
-    return f"<tr>{inner}</tr>"
+        return f"<p>{html_text(self.text())}</p>"
 
 
 Block = Formulas | Grid | Remark
@@ -253,6 +239,6 @@ class Sheet:
 def distinct_texts(names: Iterable[object]) -> list[str]:
     """Names as text, in quotes if two would else look alike, as 1 and "1" do."""
     names = list(names)
-    texts = [plain(name) for name in names]
-    alike = len({" ".join(text.split()) for text in texts}) < len(texts)
+    texts = list(map(plain, names))
+    alike = len(set(map(" ".join, map(str.split, texts)))) < len(texts)
     return [plain(repr(name)) for name in names] if alike else texts

@@ -40,6 +40,7 @@ class Symbols:
     def __init__(self, formulation: Formulation) -> None:
         self.formulation, self._tables = formulation, formulation.question.game.tables
         self._values, self._flows = ("gh", "zy") if formulation.is_mean else ("x", "y")
+        self._last_moves: tuple[int, list[str]] = -1, []
 
     @cached_property
     def names(self) -> list[str]:
@@ -76,10 +77,16 @@ class Symbols:
             return None
         if choice is not None and owner[vertex] == NATURE:
             return None
-        texts = distinct_texts(self._tables.moves(vertex))
+        texts = self._move_texts(vertex)
         if choice is None:
             return STOP + "'" * (STOP in texts)
         return texts[choice - int(choice_start[vertex])]
+
+    def _move_texts(self, vertex: int) -> list[str]:
+        """A vertex's rows come one after another, and would each name all its moves again."""
+        if (last := self._last_moves)[0] != vertex:
+            last = self._last_moves = vertex, distinct_texts(self._tables.moves(vertex))
+        return last[1]
 
     def infinite(self, whole: bool) -> list[Block]:
         """The vertices that have no variable."""

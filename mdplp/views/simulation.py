@@ -18,6 +18,7 @@ from mdplp.model.fixing import is_plan, weights_of
 from mdplp.model.game import Game
 from mdplp.model.mixtures import as_doubles, cell_chances, chances_of
 from mdplp.model.names import listing
+from mdplp.model.numbers import fraction
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Reward
 from mdplp.views.table import Steps
@@ -50,7 +51,9 @@ class Play(Steps[Move]):
 
     def total(self, discount: float = 1.0) -> float:
         """The sum of the rewards, discounted."""
-        return float(np.dot(self.rewards, float(discount) ** np.arange(len(self))))
+        if not 0 <= (factor := fraction(discount)) <= 1:
+            raise ModelError(f"the discount must be from 0 to 1, such as 0.9, not {discount}")
+        return float(np.dot(self.rewards, float(factor) ** np.arange(len(self))))
 
     def header(self) -> list[str]:
         """The step's number, and the fields of a `Move`."""
@@ -76,9 +79,19 @@ def simulate(
 
     The strategy is as for `evaluate`, and must cover each vertex that is met and has a choice. A
     terminal's own reward is one last step. The same `seed` gives the same play.
+
+    >>> import mdplp
+    >>> game = mdplp.gallery.forest()
+    >>> play = simulate(game, {0: "wait", 1: "cut"}, steps=4, seed=0)
+    >>> play.vertices, play.total()
+    ([0, 1, 0, 0, 0], 1.0)
     """
     game = as_game(game)
-    rng, start = np.random.default_rng(seed), game.start if start is None else start
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise ModelError(f"the seed must be a whole number from 0, not {seed!r:.60}") from None
+    start = game.start if start is None else start
     if start is None and (chances := game.start_distribution):
         weights = np.array([float(chance) for chance in chances.values()])
         start = list(chances)[rng.choice(len(weights), p=weights / weights.sum())]
@@ -124,7 +137,10 @@ def _dice(game: Game, strategy: Any, paid: Reward) -> Any:
         name, moves = tables.names.vertices[vertex], tables.moves(vertex)
         if len(moves) > 1 and not covered[vertex]:
             whose = " of both players" * game.is_simultaneous
-            raise ModelError(f"the strategy has no move{whose} for {name!r}")
+            raise ModelError(
+                f"the strategy has no move{whose} for {name!r}; pass one that has, such as "
+                "mdplp.solve(game).strategy"
+            )
         weights, outcomes = [], []
         for choice, move in enumerate(moves, int(choice_start[vertex])):
             for branch in range(*branch_start[choice : choice + 2]) if chances[choice] else ():

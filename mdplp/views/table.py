@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import csv
-import html
 import io
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from pathlib import Path
+from numbers import Integral
 from typing import Any, Generic, TypeVar
 
 from mdplp.errors import ModelError
-from mdplp.io.storage import write_file
+from mdplp.io.csv_names import guarded
+from mdplp.io.storage import as_path, write_file
 from mdplp.text import number, plain, table
-from mdplp.views.markup import latex_number, latex_text
+from mdplp.views.markup import html_table, html_text, latex_number, latex_rows, latex_text
 
 ROWS_SHOWN, COLUMNS_SHOWN = 60, 26
 GAP = "..."
@@ -50,7 +50,6 @@ class Table:
 
     def to_csv(self) -> str:
         """The whole table as CSV, with every digit. Fractions become decimals, as cells need."""
-        from mdplp.io.csv import guarded
 
         def cell(entry: Any) -> Any:
             if isinstance(entry, str):
@@ -74,14 +73,14 @@ class Table:
         rows = self._rows(range(len(self)))
         columns = zip(self.header(), *rows, strict=True)
         sides = "".join("l" if any(isinstance(x, str) for x in c[1:]) else "r" for c in columns)
-        header, *body = (" & ".join(map(cell, row)) + r" \\" for row in [self.header(), *rows])
-        lines = [rf"\begin{{tabular}}{{{sides}}}", header, r"\hline", *body, r"\end{tabular}"]
+        body = latex_rows(map(cell, row) for row in [self.header(), *rows])
+        lines = [rf"\begin{{tabular}}{{{sides}}}", *body, r"\end{tabular}"]
         # The stretch keeps fractions in neighbouring rows apart.
         return "{\\renewcommand{\\arraystretch}{1.3}%\n" + "\n".join(lines) + "}\n"
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write a `.csv` or `.tex` file. If that fails, the old file stays."""
-        target = Path(path)
+        target = as_path(path)
         render = {".csv": self.to_csv, ".tex": self.to_latex}.get(target.suffix.casefold())
         if render is None:
             raise ModelError(f"{target}: the extension must be '.csv' or '.tex'")
@@ -92,15 +91,9 @@ class Table:
         return "\n".join([*table(header, rows), plain(self.caption())]).rstrip()
 
     def _repr_html_(self) -> str:
-        def line(tag: str, row: list[str]) -> str:
-            # A span of its own keeps a notebook from reading dollar signs as mathematics.
-            cells = (html.escape(cell).replace("$", "<span>$</span>") for cell in row)
-            return "<tr>" + "".join(f"<{tag}>{cell}</{tag}>" for cell in cells) + "</tr>"
-
         header, *rows = self._shown()
-        body = "".join(line("td", row) for row in rows)
-        caption = f"<p>{html.escape(self.caption())}</p>" if self.caption() else ""
-        return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{caption}"
+        caption = f"<p>{html_text(self.caption())}</p>" if self.caption() else ""
+        return html_table(header, rows) + caption
 
     def _rows(self, indices: Iterable[int]) -> list[list[Any]]:
         return [self.row(index) for index in indices]
@@ -130,7 +123,14 @@ class Steps(Table, Generic[Step]):
         return len(self._steps)
 
     def __getitem__(self, step: Any) -> Any:
-        return self._steps[step]
+        if not isinstance(step, Integral | slice):
+            raise ModelError(f"index this by a step's number, from 0, not by {step!r:.60}")
+        try:
+            return self._steps[step if isinstance(step, slice) else int(step)]
+        except IndexError:
+            raise IndexError(
+                f"there is no step {step}: there are {len(self)}, from 0, and the last is [-1]"
+            ) from None
 
     def __iter__(self) -> Iterator[Step]:
         return iter(self._steps)

@@ -12,7 +12,8 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.mappings import MixedStrategy, Strategy, Values
 from mdplp.mixed_solution import mixture_text
-from mdplp.model.arena import Array
+from mdplp.model.arena import Array, lengths
+from mdplp.model.moves import chosen_moves, objects
 from mdplp.model.objectives import MeanPayoff
 from mdplp.model.question import Question
 from mdplp.solvers.routes import Route
@@ -62,9 +63,11 @@ class Row:
         if isinstance(self.strategy, MixedStrategy):
             pairs = {v: (self._earlier[v], new) for v, new in self.strategy.items()}
             return {v: pair for v, pair in pairs.items() if not all(map(np.allclose, *pair))}
-        vertices = self.strategy.tables.names.vertices
-        moved = np.flatnonzero(self.strategy.offsets != self._earlier.offsets).tolist()
-        return {(v := vertices[at]): (self._earlier[v], self.strategy[v]) for at in moved}
+        tables, offsets = self.strategy.tables, (self._earlier.offsets, self.strategy.offsets)
+        moved = np.flatnonzero(np.not_equal(*offsets))
+        old, new = (chosen_moves(tables, each)[moved] for each in offsets)
+        changes = zip(old, new, strict=True)
+        return dict(zip(objects(tables.names.vertices, moved), changes, strict=True))
 
 
 class Trace(Steps[Row]):
@@ -99,45 +102,45 @@ class Trace(Steps[Row]):
             return [None] * len(self)
 
     @cached_property
-    def _vertices(self) -> list[Hashable]:
-        """Those whose value the objective does not fix."""
+    def _vertices(self) -> Array:
+        """The positions of those whose value the objective does not fix."""
         question = self._question
         fixed = question.target | question.avoid | question.terminal
         if question.reward.vertex is not None:
             fixed &= ~question.terminal | (question.reward.vertex.floats == 0)
-        return [question.game.vertices[vertex] for vertex in np.flatnonzero(~fixed).tolist()]
+        return np.flatnonzero(~fixed)
 
     @cached_property
-    def _deciders(self) -> list[Hashable]:
-        tables = self._question.game.tables
-        choices = np.diff(tables.arena.choice_start)
-        return [name for name in self._vertices if choices[tables.names.position(name)] > 1]
+    def _deciders(self) -> Array:
+        choice_start = self._question.game.tables.arena.choice_start
+        return self._vertices[lengths(choice_start)[self._vertices] > 1]
+
+    def _names(self, vertices: Array) -> Array:
+        return objects(self._question.game.vertices, vertices)
 
     def header(self) -> list[str]:
         """Sweeps have a column for each value, and rounds one for each move too."""
-        values = [str(name) for name in self._vertices]
+        values = list(map(str, self._names(self._vertices)))
         if self.method == "value-iteration":
             return ["step", *values, "change", "true error"]
+        moves = [f"move {name}" for name in self._names(self._deciders)]
         biases = [f"bias {name}" for name in values] if self[0].bias is not None else []
-        return ["round", *(f"move {name}" for name in self._deciders), *values, *biases, "switched"]
+        return ["round", *moves, *values, *biases, "switched"]
 
     def row(self, index: int) -> list[Any]:
         """The cells of one step."""
         row = self[index]
-        values = [row.values[name] for name in self._vertices]
+        values = np.asarray(row.values)[self._vertices].tolist()
         if self.method == "value-iteration":
             error = self._shown_errors[index]
             return [index, *values, row.change, error and float(f"{error:.6g}")]
-        game, strategy = self._question.game, row.strategy or {}
-        moves = [
-            (
-                mixture_text(game, name, strategy[name])
-                if game.is_simultaneous
-                else str(strategy[name])
-            )
-            if name in strategy
-            else None
-            for name in self._deciders
-        ]
-        biases = [] if row.bias is None else [row.bias[name] for name in self._vertices]
-        return [index, *moves, *values, *biases, ", ".join(map(str, row.switches))]
+        biases = [] if row.bias is None else np.asarray(row.bias)[self._vertices].tolist()
+        return [index, *self._moves(row), *values, *biases, ", ".join(map(str, row.switches))]
+
+    def _moves(self, row: Row) -> list[str | None]:
+        game, strategy = self._question.game, row.strategy
+        if strategy is None:
+            return [None] * len(self._deciders)
+        if isinstance(strategy, MixedStrategy):
+            return [mixture_text(game, v, strategy[v]) for v in self._names(self._deciders)]
+        return list(map(str, chosen_moves(game.tables, strategy.offsets)[self._deciders]))

@@ -15,11 +15,12 @@ from mdplp.io.graphs import as_game
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array, rows_of
 from mdplp.model.fixing import weights_of
 from mdplp.model.game import Game
+from mdplp.model.moves import objects
 from mdplp.model.names import Names, listing, suggestion
-from mdplp.model.numbers import check_counts, double, fraction
+from mdplp.model.numbers import Numbers, check_counts, double, fraction
 from mdplp.model.objectives import MeanPayoff, Objective, RewardToReach
 from mdplp.model.question import Question, question_of, with_equations
-from mdplp.model.rationals import rational
+from mdplp.model.rationals import rational, rationals
 from mdplp.solvers.duel import Duel
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.hoffman_karp import hoffman_karp
@@ -115,7 +116,10 @@ def _collect(rows: Iterator[Row], steps: int | None, threshold: Any) -> list[Row
 def _order(game: Game, in_place: bool, order: Iterable[Hashable] | None) -> Array | None:
     if order is None:
         return np.arange(len(game.vertices), dtype=INDEX) if in_place else None
-    return np.array([game.tables.names.position(name) for name in order], INDEX)
+    is_vertex = isinstance(order, str) and len(order) > 1 and order in game.vertices
+    if is_vertex or not isinstance(order, Iterable):
+        raise ModelError(f"order is a list of the vertices to update, not {order!r:.60}")
+    return np.fromiter(map(game.tables.names.position, order), INDEX)
 
 
 def _numbers(numbers: Iterable[Any], exact: bool) -> Array:
@@ -125,14 +129,28 @@ def _numbers(numbers: Iterable[Any], exact: bool) -> Array:
 
 def _first_values(equations: Equations, names: Names, initial: Any, exact: bool) -> Array:
     x = _numbers([0, 1], exact)[equations.target.astype(int)]
-    if initial is not None:
-        if not isinstance(initial, Mapping):
-            given = [initial] * len(names) if np.ndim(initial) == 0 else initial
-            if len(given) != len(names):
-                raise ModelError(f"initial needs one value for each of the {len(names)} vertices")
-            initial = dict(zip(names.vertices, given, strict=True))
-        free = {name: v for name in initial if not equations.given[v := names.position(name)]}
-        x[list(free.values())] = equations.sign * _numbers(map(initial.get, free), exact)
+    if initial is None:
+        return x
+    if isinstance(initial, Mapping):
+        vertices = np.fromiter(map(names.position, initial), np.intp)
+        given = objects(list(initial.values()))
+    else:
+        vertices = np.arange(len(names))
+        given = objects([initial] * len(names) if np.ndim(initial) == 0 else initial)
+        if len(given) != len(names):
+            raise ModelError(f"initial needs one value for each of the {len(names)} vertices")
+    free = ~equations.given[vertices]
+    vertices = vertices[free]
+
+    def where(at: int) -> str:
+        name = names.vertices[vertices[at]]
+        return f"this method starts from values, and not from moves, but at vertex {name!r}"
+
+    stated = Numbers.of(given[free].tolist(), where)
+    if not (finite := np.isfinite(stated.floats)).all():
+        raise ModelError(f"{where(int(finite.argmin()))} the initial one is not a finite number")
+    numbers = rationals(stated, np.arange(len(stated))) if exact else stated.floats
+    x[vertices] = equations.sign * numbers
     return x
 
 
