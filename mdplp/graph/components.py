@@ -24,7 +24,7 @@ class Components(NamedTuple):
 
     def within(self, included: Array) -> Components | None:
         """The components of fewer vertices, unless one of these is included only in part."""
-        kept = included.take(self.order)
+        kept = included[self.order]
         if kept.all():
             return self
         counts = count_rows(kept, self.start)
@@ -53,7 +53,7 @@ def new_walk(arena: Arena, successor: Array, included: Array) -> Walk:
     """A walk over the included vertices, with `successor` in place of the arena's own."""
     size = len(included)
     return Walk(
-        arena.branch_start.take(arena.choice_start),
+        arena.branch_start[arena.choice_start],
         successor,
         np.where(included, INDEX(0), INDEX(NONE)),
         np.empty((size, 3), INDEX),

@@ -75,7 +75,7 @@ def reduce_rows(operation: np.ufunc, values: Array, offsets: Array, empty: Any =
 
 def count_rows(marked: Array, offsets: Array) -> Array:
     """How many entries of each row a boolean array marks."""
-    return lengths(starts(marked).take(offsets))
+    return lengths(starts(marked)[offsets])
 
 
 def run_starts(keys: Array) -> Array:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Rational
 from typing import Any, TypeAlias
 
@@ -60,9 +61,14 @@ def fraction(number: Any) -> Fraction:
         return Fraction(parsed)
     if not math.isfinite(parsed):
         raise ModelError(f"{number!r} is not a finite number")
-    if float(f"{parsed:.12g}") == parsed:
-        return Fraction(repr(parsed))
-    binary = Fraction(parsed)
+    return _meaning(parsed)
+
+
+@lru_cache(maxsize=1024)
+def _meaning(number: float) -> Fraction:
+    if float(f"{number:.12g}") == number:
+        return Fraction(repr(number))
+    binary = Fraction(number)
     simple = binary.limit_denominator(10**6)
     return simple if abs(simple - binary) <= abs(binary) / 10**14 else binary
 

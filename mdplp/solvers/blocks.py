@@ -12,16 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mdplp.kernels import inline, kernel
+from mdplp.lean import lean
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT, Equations
 from mdplp.solvers.evaluation import (
     FIRST_HABIT,
     SMALL_CHAIN,
+    SMALL_MODEL,
     Habit,
     Workspace,
     evaluate,
     new_workspace,
+    small_workspace,
 )
 from mdplp.solvers.giant import Shortcuts, is_banded
 from mdplp.solvers.reduction import Reduction
@@ -39,8 +42,6 @@ LAST_PATIENCE = 50_000
 STALLS_BEFORE_TURNS, STALLS_BEFORE_GIVING_UP = 8, 40
 # One thread follows another through this many parts of a large model.
 PARTS = 12
-# Up to this size, memory for the whole model costs less than finding its largest block.
-BRANCHES_WORTH_MEASURING = 1000
 # While moves still change, evaluations may take this many times as long as the sweeps between.
 EVALUATIONS_LEAD = 3
 DRIFT_SAMPLES = 64
@@ -112,9 +113,12 @@ def settle(
     Returns the habit to begin with next time.
     """
     size, most = len(system.owner), len(system.successor)
-    if most > BRANCHES_WORTH_MEASURING:
+    pulse = watch.pulse if pulse is None else pulse
+    if size + most <= SMALL_MODEL:
+        workspace = small_workspace(pulse)
+    else:
         size, most, _ = _largest(system, blocks)
-    workspace = new_workspace(size, most, watch.pulse if pulse is None else pulse)
+        workspace = new_workspace(size, most, pulse)
     # Single vertices need no iteration, so they can afford a margin of a few roundings.
     fine = Damping(damping.side, min(damping.rate, 2 * system.error_per_branch), *damping[2:])
     habit = rules.habit
@@ -159,7 +163,7 @@ def _largest(system: System, blocks: Array) -> tuple[int, int, int]:
     return int(size), int(most), largest
 
 
-@kernel
+@lean
 def _settle(
     system: System,
     blocks: Array,
@@ -186,7 +190,7 @@ def _settle(
         workspace.pulse[DONE] = blocks[block]
 
 
-@kernel
+@lean
 def _settle_block(
     system: System,
     damping: Damping,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, kernel, prefetch
+from mdplp.kernels import inline, prefetch
+from mdplp.lean import lean
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.sweeps import Damping, Estimate, damped_gain, damped_step, is_coarse
@@ -33,7 +34,7 @@ def new_chain(size: int, entries: int) -> Chain:
     return Chain(start, column, np.empty(entries), np.empty(size), np.empty(size))
 
 
-@kernel
+@lean
 def extract_chain(
     system: System,
     damping: Damping,

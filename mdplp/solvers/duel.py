@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 from itertools import count
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from mdplp.lazy import cached_property
 from mdplp.model.arena import MAX, MIN, NONE, Array, starts
 from mdplp.solvers.blocks import FINEST_RATE, damping_of
 from mdplp.solvers.bounding import Solver

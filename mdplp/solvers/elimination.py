@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, routine
+from mdplp.kernels import inline
+from mdplp.lean import allocating
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.chains import Chain
 from mdplp.solvers.watch import STOP
@@ -40,7 +41,7 @@ class _Matrix(NamedTuple):
     used: Array
 
 
-@routine
+@allocating
 def eliminate(chain: Chain, size: int, budget: int, correction: Array, pulse: Array) -> int:
     """Write the chain's solution to `correction`, and return the operations that this took.
 

@@ -120,8 +120,7 @@ class Equations:
 
     @cached_property
     def _deciding(self) -> Array:
-        owner = self.system.owner * ((lengths(self.system.choice_start) > 1) & ~self.given)
-        return owner.astype(np.uint8, copy=False)
+        return self.system.owner * ((lengths(self.system.choice_start) > 1) & ~self.given)
 
     def decides(self, player: int) -> Array:
         """The vertices at which this player has more than one choice."""
@@ -183,7 +182,7 @@ class Equations:
     def discounted(self, discount: Fraction) -> Equations:
         """The equations with a discount, which bounds the values."""
         system, stop = self.system, double(1 - discount)
-        largest = float(np.abs(system.reward_size).max(initial=0))
+        largest = float(max(system.reward_size.max(initial=0), -system.reward_size.min(initial=0)))
         reach = min(1.001 * (largest + 5e-324) / stop, VALUE_LIMIT)
         underflow = System._field_defaults["underflow"] * max(1.0, 2 * reach)
         return replace(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, kernel, routine
+from mdplp.kernels import inline, routine
+from mdplp.lean import lean
 from mdplp.model.arena import INDEX, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.chains import Chain, copy_core, extract_chain, new_chain, peel, substitute
@@ -17,6 +19,10 @@ from mdplp.solvers.watch import EVALUATIONS
 
 # A chain of this size is eliminated faster than iterated, however it fills in.
 SMALL_CHAIN = 40
+# With this many vertices and branches, allocating memory takes as long as solving.
+SMALL_MODEL = 1000
+
+_kept = threading.local()
 
 
 class Workspace(NamedTuple):
@@ -57,7 +63,14 @@ def new_workspace(size: int, entries: int, pulse: Array) -> Workspace:
     return Workspace(*chains, new_krylov(*shape), *indices, np.empty(size), pulse)
 
 
-@kernel
+def small_workspace(pulse: Array) -> Workspace:
+    """Memory for any small model, which each thread keeps."""
+    if not hasattr(_kept, "workspace"):
+        _kept.workspace = new_workspace(SMALL_MODEL, SMALL_MODEL, pulse)
+    return Workspace._make((*_kept.workspace[:-1], pulse))
+
+
+@lean
 def evaluate(
     system: System,
     damping: Damping,
@@ -74,7 +87,7 @@ def evaluate(
     return correct(system, damping, estimate, first, last, shrink, habit, workspace)
 
 
-@kernel
+@lean
 def correct(
     system: System,
     damping: Damping,
@@ -105,9 +118,8 @@ def correct(
     branch_start, choice_start = system.branch_start, system.choice_start
     branches = int(branch_start[choice_start[last]] - branch_start[choice_start[first]])
     around = branches + 6 * size
-    correction, habit = _solve(
-        core, scale[: size - peeled], damping.rate / 4, shrink, around, habit, workspace
-    )
+    correction = workspace.krylov.vectors[0, : size - peeled]
+    habit = _solve(core, scale[: size - peeled], damping.rate / 4, shrink, around, habit, workspace)
     if peeled:
         substitute(chain, workspace.order[:size], correction)
         correction = chain.residual
@@ -125,28 +137,29 @@ def _solve(
     free_work: int,
     habit: Habit,
     workspace: Workspace,
-) -> tuple[Array, Habit]:
+) -> Habit:
+    """Leaves the solution in the first of the workspace's vectors."""
     size, pulse = len(scale), workspace.pulse
     iteration_cost = 2 * int(chain.start[size]) + 4 * size + 1
     least = min(free_work // iteration_cost, 1000)
     patience = least + habit.patience
     budget = 200_000 + patience * iteration_cost
-    spare = workspace.krylov.vectors[-1, :size]
+    solution, spare = workspace.krylov.vectors[0, :size], workspace.krylov.vectors[-1, :size]
     if habit.direct or size <= SMALL_CHAIN:
-        work = eliminate(chain, size, 4 * budget, spare, pulse)
+        work = eliminate(chain, size, 4 * budget, solution, pulse)
         if work:
-            return spare, Habit(habit.patience, habit.direct, work // free_work)
-    solution, left, count = bicgstab(
-        chain, workspace.krylov, scale, shrink, goal, least, patience, pulse
-    )
+            return Habit(habit.patience, habit.direct, work // free_work)
+    left, count = bicgstab(chain, workspace.krylov, scale, shrink, goal, least, patience, pulse)
     price = count * iteration_cost // free_work
     if left == 0:
-        return solution, Habit(habit.patience, False, price)
+        return Habit(habit.patience, False, price)
     if not 100 * left < 1 and eliminate(chain, size, budget, spare, pulse):
-        return spare, Habit(2 * habit.patience, True, price)
+        for row in range(size):
+            solution[row] = spare[row]
+        return Habit(2 * habit.patience, True, price)
     if not left < 1:
         solution[:] = 0.0
-    return solution, Habit(2 * habit.patience, False, price)
+    return Habit(2 * habit.patience, False, price)
 
 
 @inline

@@ -49,13 +49,13 @@ def bicgstab(
     least: int,
     patience: int,
     pulse: Array,
-) -> tuple[Array, float, int]:
+) -> tuple[float, int]:
     """Shrink the residual, relative to `scale`, in at most `patience` iterations.
 
     The aim is a largest entry of `goal`, or a norm that has shrunk by the factor `shrink` after at
-    `least` some iterations. Returns the solution; the square of the share of the residual
-    that is left, or 0 if the aim was met; and the number of iterations. The last of the vectors is
-    free afterwards.
+    `least` some iterations. The solution goes to the first of the vectors, and the last is
+    free afterwards. Returns the square of the share of the residual that is left, or 0 if the aim
+    was met, and the number of iterations.
     """
     size, vectors = len(scale), krylov.vectors
     solution, residual, shadow = vectors[0, :size], vectors[1, :size], vectors[2, :size]
@@ -99,7 +99,7 @@ def bicgstab(
     _substitute(krylov, below, entries, solution)
     for row in range(size):
         solution[row] *= scale[row]
-    return solution, 0.0 if met else square / initial, count
+    return 0.0 if met else square / initial, count
 
 
 @inline

@@ -103,6 +103,8 @@ def check_options(options: Options) -> None:
 
 def check_method(equations: Equations, methods: Mapping[str, Method], options: Options) -> Method:
     """The method that was asked for, if it applies."""
+    if options.method == "auto":
+        return methods["auto"]
     is_game = equations.players == MAX | MIN
     usable = [name for name, method in methods.items() if method.solves_games or not is_game]
     if options.method not in usable:

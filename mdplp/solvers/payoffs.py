@@ -29,14 +29,15 @@ def equations_of(question: Question) -> Equations:
     source, target, terminal = Source(game.tables, reward), question.target, question.terminal
     if isinstance(objective, Reach):
         return Equations(system, source, target, (question.avoid | terminal) & ~target)
-    if not _fits_doubles(question):
+    least = min(float(part.floats.min(initial=0)) for part in reward.parts())
+    most = max(float(part.floats.max(initial=0)) for part in reward.parts())
+    is_modest = max(-least, most) < 1e280 and float(question.discount) < 1 - 1e-15
+    if not (is_modest or _fits_doubles(question)):
         raise ModelError(
             f"the largest reward, over 1 - discount if there is one, must be below "
             f"{VALUE_LIMIT / 4:g}: scale the rewards down, lower the discount, or call solve "
             "with exact=True"
         )
-    least = min(float(part.floats.min(initial=0)) for part in reward.parts())
-    most = max(float(part.floats.max(initial=0)) for part in reward.parts())
     mixed = least < 0 < most or isinstance(objective, MeanPayoff)
     system = _with_rewards(system, reward, least < 0 < most)
     if not isinstance(objective, Discounted):
@@ -47,7 +48,7 @@ def equations_of(question: Question) -> Equations:
     equations = Equations(
         system,
         source,
-        np.zeros_like(target),
+        np.zeros(len(target), bool),
         target | terminal,
         bottom=-np.inf if mixed or least < 0 else 0.0,
         top=np.inf if mixed or least >= 0 else 0.0,

@@ -179,9 +179,10 @@ class Prover:
         return True
 
     def _excess(self, lower: Bound, upper: Bound) -> float:
-        undecided = self.qualitative.undecided
-        if self.equations.is_probability and ((lower.values < upper.values) & ~undecided).any():
-            return np.inf
+        if self.equations.is_probability:
+            qualitative = self.qualitative
+            if ((lower.values < upper.values) & (qualitative.zero | qualitative.one)).any():
+                return np.inf
         return self.equations.excess(lower.values, upper.values, self.tolerance)
 
     def _answer(self, lower: Bound, upper: Bound) -> Proved:

@@ -64,7 +64,7 @@ class Reduction:
 
     def lift(self, values: Array) -> Array:
         """Values for the original vertices."""
-        return values.copy() if self.image is None else values.take(self.image)
+        return values.copy() if self.image is None else values[self.image]
 
     def lift_strategy(self, strategy: Array) -> tuple[Array, Array]:
         """A strategy for the original vertices, and a rank by which Max makes progress."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -65,7 +64,7 @@ class Route:
         self, question: Question, options: Options, watch: Watch, by_step: Sequence[Equations] = ()
     ) -> None:
         self.question, self._options, self._watch = question, options, watch
-        scaled, self._scale = within_doubles(question) if options.exact else (question, Fraction(1))
+        scaled, self._scale = within_doubles(question) if options.exact else (question, 1)
         self.equations = equations_of(scaled)
         self._by_step = by_step
         self._prover: Prover | Duel | None = None
@@ -105,9 +104,8 @@ class Route:
     def best_bounds(self) -> tuple[Array, Array]:
         """The lower and upper bounds that are proved so far."""
         if self._scale != 1:
-            return np.full(len(self.question.owner), -np.inf), np.full(
-                len(self.question.owner), np.inf
-            )
+            unknown = np.full(len(self.question.owner), np.inf)
+            return -unknown, unknown
         equations = self.equations if self._prover is None else self._prover.equations
         if self._prover is None:
             top = np.inf if isinstance(self.question.objective, RewardToReach) else equations.top

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdplp.graph.end_components import end_components_of
 from mdplp.kernels import kernel
+from mdplp.lazy import cached_property
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System, advantage
 from mdplp.solvers.blocks import evaluate_in_place

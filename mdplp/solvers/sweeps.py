@@ -11,7 +11,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from mdplp.kernels import inline, kernel, prefetch
+from mdplp.kernels import inline, prefetch
+from mdplp.lean import lean
 from mdplp.model.arena import INDEX, MAX, NONE, Array
 from mdplp.solvers.bellman import System, advantage, backup, relative_error
 from mdplp.threads import in_halves
@@ -72,7 +73,7 @@ def clamped(damping: Damping, value: float) -> float:
     )
 
 
-@kernel
+@lean
 def sweep(
     system: System,
     damping: Damping,
