@@ -1,9 +1,15 @@
-from mdplp.kernels import Kernel
+"""Kernels that count no references, which in a call on a small block is most of the work."""
+
+from collections.abc import Callable
+
+from mdplp.kernels import Arguments, Kernel, Result
 
 
-def lean(f):
-    return Kernel(f, nogil=True, _nrt=False)
+def lean(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a kernel that allocates nothing, and so counts no references, nor do its routines."""
+    return Kernel(function, nogil=True, _nrt=False)
 
 
-def allocating(f):
-    return Kernel(f, _nrt=True)
+def allocating(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a routine that allocates memory although a lean kernel calls it."""
+    return Kernel(function, _nrt=True)

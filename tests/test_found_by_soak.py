@@ -30,3 +30,20 @@ def test_turns_that_rounding_sends_round_in_circles_end():
     }
     goal = Goal("total")
     assert solve_and_check(toy, goal, true_values(toy, goal), time_limit=120)
+
+
+@pytest.mark.usefixtures("both_paths")
+def test_switches_that_the_rounding_of_decimals_feigns_end():
+    rare, cost = 10**300, Fraction(10**6)
+    leave = Move(chances(v0=1, win=rare, v1=1), cost)
+    gamble = Move(chances(v1=1, lose=1))
+    linger = Move(chances(v2=1, v0=rare))
+    toy = {
+        "lose": Vertex("nature", {}),
+        "v0": Vertex("min", {"leave": leave, "v1": Move(chances(v1=1))}),
+        "v2": Vertex("min", {"gamble": gamble, "v0": Move(chances(v0=1), cost)}, 2 * cost),
+        "v1": Vertex("min", {"v0": Move(chances(v0=1), cost), "linger": linger}),
+        "win": Vertex("nature", {}, cost),
+    }
+    goal = Goal("total")
+    assert solve_and_check(toy, goal, true_values(toy, goal), tolerance=1e-9, time_limit=120)

@@ -8,7 +8,7 @@ from queue import SimpleQueue
 import numpy as np
 
 from mdplp.model.arena import MAX, MIN, Array
-from mdplp.solvers.blocks import Rules, parts_of, rules_of, settle
+from mdplp.solvers.blocks import parts_of, rules_of, settle
 from mdplp.solvers.check import Bound
 from mdplp.solvers.envelope import envelopes
 from mdplp.solvers.equations import Equations, renumbered
@@ -16,6 +16,7 @@ from mdplp.solvers.evaluation import FIRST_HABIT
 from mdplp.solvers.plateaus import merge_plateaus
 from mdplp.solvers.qualitative import analyse, is_proper
 from mdplp.solvers.reduction import Reduction, reduction_of
+from mdplp.solvers.rounds import Rules
 from mdplp.solvers.sweeps import LOWER, UPPER, Damping, Estimate
 from mdplp.solvers.watch import Watch
 from mdplp.threads import both

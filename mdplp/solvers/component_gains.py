@@ -27,13 +27,14 @@ from mdplp.model.arena import (
     starts,
 )
 from mdplp.solvers.bellman import System, advantage, relative_error
-from mdplp.solvers.blocks import FINEST_RATE, Rules, damping_of, settle
+from mdplp.solvers.blocks import FINEST_RATE, damping_of, settle
 from mdplp.solvers.equations import Equations
 from mdplp.solvers.extracts import part_of
 from mdplp.solvers.ladder import ELIMINATION_BUDGET, rounded_towards
 from mdplp.solvers.multichain import multichain_policy_iteration
 from mdplp.solvers.proof import TEXTBOOK_SIZE
 from mdplp.solvers.relative_sweeps import Guess, sweep_components
+from mdplp.solvers.rounds import Rules
 from mdplp.solvers.sweeps import LOWER, UNDAMPED, UPPER, Estimate
 from mdplp.solvers.watch import Watch
 

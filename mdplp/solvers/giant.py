@@ -6,27 +6,42 @@ taken where the block's shape allows it, spare rounds: neither decides when the 
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mdplp.kernels import kernel
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System, backup
 from mdplp.solvers.chains import Chain, extract_chain
-from mdplp.solvers.evaluation import Habit, Workspace, correct, evaluate
-from mdplp.solvers.sweeps import COARSE_RATE, Damping, Estimate
+from mdplp.solvers.evaluation import FIRST_HABIT, Habit, Workspace, correct, evaluate, new_workspace
+from mdplp.solvers.rounds import Rules, in_python, settle_block
+from mdplp.solvers.sweeps import COARSE_RATE, Damping, Estimate, sweep_in_halves
+from mdplp.solvers.watch import Watch
 from mdplp.threads import both
-
-if TYPE_CHECKING:
-    from mdplp.solvers.blocks import Rules
 
 SHORTCUT_ROUNDS = 30
 # Halves overlap by this part of the block, and suit evaluations that leave this much residual.
 OVERLAP, ROUGH, SAMPLES = 24, 1e-3, 200
 CHOICES_WORTH_CLIMBING, CLIMBS = 64, 4
 TILE, TILED_SHARE = 4096, 1 / 8
+
+
+def settle_giant(
+    system: System,
+    damping: Damping,
+    rules: Rules,
+    estimate: Estimate,
+    first: int,
+    last: int,
+    workspace: Workspace,
+    watch: Watch,
+) -> Habit:
+    """`settle_block` on two threads."""
+    spare = None
+    # Without a discount, values travel too far for each half to be solved on its own.
+    if system.stop and is_banded(system, first, last):
+        spare = new_workspace(last - first, len(workspace.chain.column), watch.second_pulse)
+    rounds = in_python(sweep_in_halves, Shortcuts(rules, estimate.strategy, spare).evaluate)
+    return rounds(system, damping, rules, estimate, first, last, workspace)
 
 
 def evaluate_together(
@@ -131,14 +146,13 @@ class Shortcuts:
 
     def __init__(
         self,
-        settle_block: Callable[..., Habit],
         rules: Rules,
         strategy: Array,
         spare: Workspace | None,
     ) -> None:
         """With a `spare` workspace, rough evaluations take the block's halves one to a thread."""
         self._spare = spare
-        self._settle_block, self._rules = settle_block, rules._replace(evaluate_first=False)
+        self._rules = rules._replace(evaluate_first=False, habit=FIRST_HABIT)
         self._before, self._rounds = strategy.copy(), 0
 
     def evaluate(
@@ -173,6 +187,6 @@ class Shortcuts:
         moved = np.maximum.reduceat((estimate.strategy != self._before)[:last], cuts[:-1])
         if TILE * moved.sum() <= TILED_SHARE * (last - first):
             for begin, end in np.column_stack([cuts[:-1], cuts[1:]])[moved].tolist():
-                self._settle_block(system, damping, rules, estimate, begin, end, workspace)
+                settle_block(system, damping, rules, estimate, begin, end, workspace)
         self._before[:] = estimate.strategy
         return habit

@@ -139,8 +139,9 @@ def _bound(
     marked = np.append(
         [False] * blocks[0], reduce_rows(np.maximum, marked, blocks).repeat(lengths(blocks))
     )
-    margin = side * Decimal(10) ** (-2 * decimal.getcontext().prec // 3)
-    precision = Precision(_to_decimal, margin, ELIMINATION_BUDGET)
+    digits = decimal.getcontext().prec
+    margin = side * Decimal(10) ** (-2 * digits // 3)
+    precision = Precision(_to_decimal, margin, ELIMINATION_BUDGET, Decimal(10) ** (3 - digits))
     precise = PreciseBlocks(reduction, np.flatnonzero(marked), safe, precision, watch)
     x, done = _Mixed(estimate.x), 0
     rules = rules_of(reduction, equations.players)

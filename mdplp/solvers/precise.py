@@ -95,11 +95,15 @@ def solve_rows(rows: dict[int, Row], x: Values, watch: Watch, budget: float = np
 
 
 class Precision(NamedTuple):
-    """`convert` takes a rational to the number type. Each step also pays `margin`."""
+    """`convert` takes a rational to the number type. Each step also pays `margin`.
+
+    A gain below the share `noise` of a value may be rounding.
+    """
 
     convert: Callable[[Any], Any] | None = None
     margin: Any = 0
     budget: float = np.inf
+    noise: Any = 0
 
 
 class PreciseBlocks:
@@ -142,12 +146,18 @@ class PreciseBlocks:
             return
         shift = self._choices[self._first_choice[place]] - self._first_choice[place]
         local = [choice - shift for choice in strategy[first:last].tolist()]
+        seen = set()
         while True:
             try:
                 self._evaluate(first, last, x, local)
             except ClosedClass:  # Max's switch has made Min's last reply pay for ever
                 self._play_safe(place, local)
                 self._evaluate(first, last, x, local)
+            if self._precision.margin:
+                # Rounding can lead back to earlier strategies. The check then asks for more digits.
+                if (key := hash(tuple(local))) in seen:
+                    break
+                seen.add(key)
             if not any(self._switch(player, first, x, local) for player in (MIN, MAX)):
                 break
         strategy[first:last] = np.array(local) + shift
@@ -193,12 +203,14 @@ class PreciseBlocks:
             self._first_branch,
             self._first_choice,
         )
-        threshold = abs(self._precision.margin) / 4 if self._precision.margin else 0
+        least = abs(self._precision.margin) / 4 if self._precision.margin else 0
+        noise = self._precision.noise
         start, switched = self._place[first], False
         for offset, incumbent in enumerate(local):
             begin, end = first_choice[start + offset], first_choice[start + offset + 1]
             if self._owner[start + offset] != player or end == begin + 1:
                 continue
+            threshold = max(least, noise * abs(x[first + offset])) if noise else least
             best = x[first + offset] + (threshold if player == MAX else -threshold)
             for choice in range(begin, end):
                 if choice != incumbent:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ IDLING_METHODS = {
     name: Method(with_idling(method.steps), False, method.sweeps) if method.steps else method
     for name, method in METHODS.items()
 } | {"hoffman-karp": Method(partial(mean_methods.strategy_improvement, is_mean=False), True)}
+UNSCALED = Fraction(1)
 HORIZON_METHODS = {"auto": METHODS["auto"], "value-iteration": METHODS["auto"]}
 
 
@@ -64,7 +66,7 @@ class Route:
         self, question: Question, options: Options, watch: Watch, by_step: Sequence[Equations] = ()
     ) -> None:
         self.question, self._options, self._watch = question, options, watch
-        scaled, self._scale = within_doubles(question) if options.exact else (question, 1)
+        scaled, self._scale = within_doubles(question) if options.exact else (question, UNSCALED)
         self.equations = equations_of(scaled)
         self._by_step = by_step
         self._prover: Prover | Duel | None = None
