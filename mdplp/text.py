@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 
 from mdplp.model.rationals import rational
@@ -26,6 +27,24 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
 def number(value: float | Fraction) -> str:
     """Twelve digits of a double, or all of a fraction, however many Python would refuse."""
     return f"{value:.12g}" if isinstance(value, float) else str(rational(value))
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """A function that shows a line on standard error in place of the last, until the end."""
+    width = 0
+
+    def show(status: str) -> None:
+        nonlocal width
+        line = f"mdplp: {status}"
+        print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
+        width = len(line)
+
+    try:
+        yield show
+    finally:
+        if width:
+            print(f"\r{'':<{width}}\r", end="", file=sys.stderr, flush=True)
 
 
 def progress_is_visible() -> bool:

@@ -27,6 +27,11 @@ class Claim:
     `moves` has the place of the move among the vertex's choices, for the player who secures the
     bound; with simultaneous moves, `mixtures` has that player's weights for them.
     Lists that the objective does not need are empty.
+
+    >>> import mdplp
+    >>> [claim] = mdplp.solve(mdplp.gallery.forest(), exact=True).certificate.lower
+    >>> claim.values[0], claim.moves
+    ('6561/250', [0, 0, 0])
     """
 
     values: list[float | str]

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from mdplp.model.arena import Array
+from mdplp.model.moves import objects
 
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # What a spreadsheet would take for a formula, a number, a date or a flag, or would trim.
@@ -30,13 +32,14 @@ def unguarded(cell: str) -> str | None:
 
 def lookalikes(names: Sequence[Hashable], suspects: Array) -> Iterator[tuple[int, Hashable]]:
     """Each suspect, with another name that differs only in letter case or in Unicode's coding."""
-
-    def folded(name: Hashable) -> str:
-        return unicodedata.normalize("NFKC", str(name)).casefold()
-
     if isinstance(names, range) or not suspects.any():
         return
-    others = {folded(names[vertex]): names[vertex] for vertex in np.flatnonzero(~suspects).tolist()}
-    for vertex in np.flatnonzero(suspects).tolist():
-        if folded(names[vertex]) in others:
-            yield vertex, others[folded(names[vertex])]
+
+    def folded(some: Array) -> Iterator[str]:
+        return map(str.casefold, map(partial(unicodedata.normalize, "NFKC"), map(str, some)))
+
+    cleared, vertices = objects(names)[~suspects], np.flatnonzero(suspects)
+    others = dict(zip(folded(cleared), cleared, strict=True))
+    for vertex, text in zip(vertices.tolist(), folded(objects(names, vertices)), strict=True):
+        if text in others:
+            yield vertex, others[text]

@@ -18,6 +18,7 @@ import pandas as pd
 from mdplp.errors import ModelError
 from mdplp.io.frames import meaning
 from mdplp.io.numerals import decimal_marks
+from mdplp.io.rows import distinct_rows
 from mdplp.io.storage import chunks, unpacked
 
 BYTE_LIMIT = 4 * 2**30
@@ -128,15 +129,9 @@ def as_categories(columns: list[Any], width: int) -> list[Any] | None:
     cells = np.concatenate([column.to_numpy(f"S{width}") for column in columns])
     if cells.view(np.uint8)[width - 1 :: width].any():
         return None
-    first, *others = cells.view(np.uint64).reshape(len(cells), -1).T
-    codes, distinct = pd.factorize(first, size_hint=2**10)
-    for word in others:
-        if word.any():
-            own, words = pd.factorize(word, size_hint=2**10)
-            codes, distinct = pd.factorize(codes * len(words) + own, size_hint=2**10)
-    example = np.empty(len(distinct), np.intp)
-    example[codes] = np.arange(len(codes))
-    names = list(map(bytes.decode, cells[example].tolist()))
+    words = cells.view(np.uint64).reshape(len(cells), -1)
+    codes, examples = distinct_rows(words, partial(pd.factorize, size_hint=2**10))
+    names = list(map(bytes.decode, cells[examples].tolist()))
     joint = pd.Categorical.from_codes(codes, pd.Index(names, dtype=object), validate=False)
     joint = joint.remove_categories([""]) if "" in names else joint
     return [joint[at : at + len(columns[0])] for at in range(0, len(cells), len(columns[0]))]

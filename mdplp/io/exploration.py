@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import sys
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -18,7 +16,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers, parse
 from mdplp.model.objectives import DEFAULT_REWARD
-from mdplp.text import progress_is_visible
+from mdplp.text import progress_is_visible, status_line
 
 MAX_STATES = 2_000_000
 SECONDS_BETWEEN_REPORTS = 0.5
@@ -56,11 +54,15 @@ def explore(
         raise ModelError(f"max_states must be a number or None, not {max_states!r:.60}")
     search = _Search(np.inf if max_states is None else max_states)
     search.position(start)
-    with _status_line(progress) as report:
+    shown = progress_is_visible() if progress is None else progress
+    due = time.monotonic() + SECONDS_BETWEEN_REPORTS
+    with status_line() as show:
         # The list of states grows while it is walked, which makes it the queue too.
         for vertex, state in enumerate(search.states):
             search.add(vertex, moves(state))
-            report(vertex, len(search.states))
+            if shown and time.monotonic() >= due:
+                show(f"explored {vertex:,} of the {len(search.states):,} states found so far")
+                due = time.monotonic() + SECONDS_BETWEEN_REPORTS
     rows = search.rows()
     masks = {name: rows.names.mask(holds) for name, holds in (labels or {}).items()}
     tables = replace(rows.tables(rows.owners(player)), labels=masks)
@@ -140,23 +142,3 @@ def _is_zero(probability: Any) -> bool:
         return bool((parse(probability) if isinstance(probability, str) else probability) == 0)
     except ValueError:
         return False  # it is refused later, with its place
-
-
-@contextmanager
-def _status_line(progress: bool | None) -> Iterator[Callable[[int, int], None]]:
-    if progress is None:
-        progress = progress_is_visible()
-    due, width = time.monotonic() + SECONDS_BETWEEN_REPORTS, 0
-
-    def report(done: int, found: int) -> None:
-        nonlocal due, width
-        if progress and time.monotonic() >= due:
-            line = f"mdplp: explored {done:,} of the {found:,} states found so far"
-            due, width = time.monotonic() + SECONDS_BETWEEN_REPORTS, len(line)
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield report
-    finally:
-        if width:
-            print(f"\r{' ' * width}\r", end="", file=sys.stderr, flush=True)

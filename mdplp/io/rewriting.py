@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import warnings
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -73,15 +74,15 @@ def numerals(numbers: Numbers) -> Array:
 
 def converted(names: Iterable[Hashable], convert: Callable[[Any], Any] = str) -> list[Any]:
     """The names as a format holds them, which must keep them apart."""
-    original: dict[Any, Hashable] = {}
-    for name in names:
-        if (written := convert(name)) in original:
-            raise ModelError(
-                f"the names {original[written]!r} and {name!r} would both be written as "
-                f"{written!r}; rename one"
-            )
-        original[written] = name
-    return list(original)
+    names = list(names)
+    texts = list(map(convert, names))
+    if len(set(texts)) < len(texts):
+        [(text, _)] = Counter(texts).most_common(1)
+        first, second, *_ = (name for name, own in zip(names, texts, strict=True) if own == text)
+        raise ModelError(
+            f"the names {first!r} and {second!r} would both be written as {text!r}; rename one"
+        )
+    return texts
 
 
 def json_name(name: Any) -> Hashable:

@@ -161,6 +161,18 @@ def grouped(source: Array, action: Array, actions: int) -> tuple[Array | slice, 
     return order[entries_of(offsets, choices)], starts(lengths(offsets)[choices]), first[choices]
 
 
+def distinct_rows(words: Array, factorize: Callable[[Array], Any]) -> tuple[Array, Array]:
+    """A code for each row of a matrix of whole numbers, and for each code a row that has it."""
+    codes, distinct = factorize(words[:, 0])
+    for column in words.T[1:]:
+        if (column != column[:1]).any():
+            own, values = factorize(column)
+            codes, distinct = factorize(codes * len(values) + own)
+    examples = np.empty(len(distinct), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return codes, examples
+
+
 def vertices_of(names: Column) -> tuple[Names, Array]:
     """The vertices, and each row's position among them. Whole numbers are put in order."""
     if not names.values or any(type(name) is not int for name in names.values):

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count as count_from
 from pathlib import Path
 from typing import Any
 
@@ -16,31 +13,22 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.numbered import foreign_game, named_by_variables, own_game
 from mdplp.io.players import sides
-from mdplp.io.storage import COMPRESSIONS, UNBACKED_LIMIT, Options, name_parts
+from mdplp.io.storage import UNBACKED_LIMIT, Options
+from mdplp.io.tra_companions import endings_beside, labels_in, opened, valuations_in, with_part
 from mdplp.io.tra_concurrent import in_matrices
-from mdplp.io.tra_text import ROW, Text, table
-from mdplp.model.arena import Arena, Array, lengths, rows_of, run_starts, stable_order, starts
+from mdplp.io.tra_text import ROW, Text
+from mdplp.model.arena import Arena, Array, lengths, run_starts, stable_order, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names
-from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
 
 NOTE = "# mdplp "
-LABEL_BYTES_LIMIT = 2**32
 REFUSED = {
     r"\b(ctmc|ctmdp|ma)\b": "continuous-time models are",
     r"\b(pomdp|popta)\b": "partially observable models are",
     r"\bi(dtmc|mdp|pomdp|smg)\b": "interval models are",
 }
-
-
-def companion(path: Path, ending: str) -> Path | None:
-    """The file beside a `.tra` whose name has this ending after the stem, compressed or not."""
-    stem, _, compression = name_parts(path)
-    endings = [ending + packing for packing in (compression, "", *COMPRESSIONS)]
-    candidates = (path.with_name(stem + case) for e in endings for case in (e, e.upper()))
-    return next((candidate for candidate in candidates if candidate.is_file()), None)
 
 
 def read_tra(path: Path, options: Options) -> Game:
@@ -52,22 +40,22 @@ def read_tra(path: Path, options: Options) -> Game:
     tables = _transitions(text, note, options, is_concurrent)
     states = len(tables.names)
     # A file of ours lists its companions, so that those of an older model are not mixed in.
-    endings = note["files"] if note else _endings(path)
+    endings = note["files"] if note else endings_beside(path)
     labels: dict[str, Array] = {}
     rewards: dict[str, Reward] = {}
     structures: dict[str, str] = {}
     for ending in endings:
-        with _opened(path, ending) as beside:
+        with opened(path, ending) as beside:
             number, kind = ending.split(".")
             if kind == "lab":
-                labels = _labels(beside, states)
+                labels = labels_in(beside, states)
             elif kind == "sta":
-                tables = replace(tables, names=Names(range(states), _valuations(beside, states)))
+                tables = replace(tables, names=Names(range(states), valuations_in(beside, states)))
             else:
                 stated = re.search(r'Reward structure:? "(.+)"', beside.comments)
                 name = stated[1] if stated else structures.get(number, DEFAULT_REWARD + number)
                 structures[number] = name
-                rewards[name] = _with_part(rewards.get(name, Reward()), kind, beside, tables.arena)
+                rewards[name] = with_part(rewards.get(name, Reward()), kind, beside, tables.arena)
     rewards = {name: reward.trimmed() for name, reward in rewards.items()}
     tables = replace(tables, labels=labels, rewards=rewards)
     initial = labels.get("init", np.zeros(states, bool))
@@ -90,28 +78,6 @@ def _note(text: Text) -> Any:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise ModelError(f"the comment that mdplp wrote is damaged: {error}") from None
     return note
-
-
-def _endings(path: Path) -> list[str]:
-    """With several reward structures PRISM numbers their files from 1."""
-    endings = [ending for ending in (".lab", ".sta", ".srew", ".trew") if companion(path, ending)]
-    for number in count_from(1):
-        found = [e for e in (f"{number}.srew", f"{number}.trew") if companion(path, e)]
-        if not found or companion(path, f"{number}.tra"):
-            break
-        endings += found
-    return endings
-
-
-@contextmanager
-def _opened(path: Path, ending: str) -> Iterator[Text]:
-    beside = companion(path, ending)
-    if beside is None:
-        raise ModelError(f"{name_parts(path)[0]}{ending} belongs to this model, but is missing")
-    try:
-        yield Text(beside)
-    except (ModelError, UnicodeDecodeError) as error:
-        raise ModelError(f"{beside.name}: {error}") from None
 
 
 def _check_kind(text: Text) -> None:
@@ -192,92 +158,3 @@ def _transitions(text: Text, note: Any, options: Options, is_concurrent: bool) -
         if actions.values
         else None,
     )
-
-
-def _labels(text: Text, states: int) -> dict[str, Array]:
-    declaration = r'([0-9]{1,9})\s*=\s*"([^"]*)"\s*'
-    if not re.fullmatch(f"(?:{declaration})+", text.header):
-        raise ModelError(f'line {text.header_line}: expected labels such as 0="init" 1="goal"')
-    declared = {int(number): name for number, name in re.findall(declaration, text.header)}
-    if len(declared) * states > LABEL_BYTES_LIMIT:
-        raise ModelError(f"labels times states may be at most {LABEL_BYTES_LIMIT:,}")
-    body = re.sub(rb"#[^\n]*", b"", text.body())
-    if not re.fullmatch(
-        rb"\s*+(?:\d{1,18}+[ \t]*+:(?:[ \t]*+\d{1,18}+(?!\d))*+(?:[ \t\r]*+\n\s*+|\s*+\Z))*+", body
-    ):
-        raise text.malformed(r"\d{1,18}\s*:(?:\s*\d{1,18}\b)*", "state: label label ...")
-    # In one stream of numbers, -1 follows each state.
-    words = np.fromstring(body.replace(b":", b" -1 ").strip(), np.int64, sep=" ")
-    colons = np.flatnonzero(words == -1)
-    text.check_below(words[colons - 1], states, "state")
-    counts = np.diff(np.append(colons, len(words) + 1)) - 2
-    rows, ids = np.repeat(np.arange(len(colons)), counts), np.delete(words, [colons, colons - 1])
-    if (unknown := ~np.isin(ids, list(declared))).any():
-        at = unknown.argmax()
-        raise ModelError(f"{text.line(int(rows[at]))}: the label {ids[at]} is not declared")
-    labelled = words[colons - 1][rows]
-    labels = {name: np.zeros(states, bool) for name in declared.values()}
-    for number, name in declared.items():
-        labels[name][labelled[ids == number]] = True
-    return labels
-
-
-def _valuations(text: Text, states: int) -> dict[str, Array]:
-    variables = [name.strip() for name in text.header.strip("()").split(",")]
-    if not re.fullmatch(r"\(.*\)", text.header) or len(set(variables)) < len(variables):
-        raise ModelError(f"line {text.header_line}: expected variables such as (x,y)")
-    body = text.body().translate(bytes.maketrans(b":", b","), b"() \t")
-    try:
-        frame = table(body, ",", range(len(variables) + 1))
-        if (
-            frame[0].dtype != np.int64
-            or any(t.kind not in "bif" for t in frame.dtypes)
-            or frame.isna().any(axis=None)
-        ):
-            raise ValueError
-    except ValueError:
-        value = r"\s*(?:true|false|-?[\d.][\d.eE+-]*)\s*"
-        pattern = rf"\d+\s*:\s*\({value}(?:,{value}){{{len(variables) - 1}}}\)"
-        raise text.malformed(pattern, f"state:{text.header}") from None
-    order = np.argsort(frame[0].to_numpy())
-    if not np.array_equal(frame[0].to_numpy()[order], np.arange(states)):
-        raise ModelError(f"each of the states 0 to {states - 1} needs exactly one row")
-    return {name: frame[at].to_numpy()[order] for at, name in enumerate(variables, 1)}
-
-
-def _with_part(reward: Reward, kind: str, text: Text, arena: Arena) -> Reward:
-    if (reward.vertex if kind == "srew" else reward.branch) is not None:
-        raise ModelError("another file has given these rewards already")
-    states, counts = len(arena.owner), text.counts(2) if kind == "srew" else text.counts(2, 3)
-    if counts[:-1] != [states, len(arena.branch_start) - 1][: len(counts) - 1]:
-        raise ModelError(f"its header {text.header!r} is that of another model")
-    indices = (
-        ["state"] if kind == "srew" else ["state", *["choice"][3 - len(counts) :], "successor"]
-    )
-    columns, paid, _ = text.rows(indices, "reward", counts[-1])
-    text.check_below(columns[0], states, "state")
-    if kind == "srew":
-        return reward._replace(vertex=_spread(text, paid, columns[0], np.arange(states)))
-    choices = lengths(arena.choice_start)
-    if len(counts) == 2 and choices.max() > 1:
-        raise ModelError("its rows need a choice, since the model is no Markov chain")
-    choice = columns[1] if len(counts) == 3 else np.zeros_like(columns[0])
-    text.check_below(choice, choices[columns[0]], "such transition: the state lacks choice")
-    text.check_below(columns[-1], states, "state")
-    keys = (arena.choice_start[columns[0]] + choice) * states + columns[-1]
-    branches = rows_of(arena.branch_start) * np.int64(states) + arena.successor
-    return reward._replace(branch=_spread(text, paid, keys, branches))
-
-
-def _spread(text: Text, paid: Numbers, keys: Array, places: Array) -> Numbers:
-    """For each place the number of the row with its key, or 0."""
-    if not len(keys):
-        return Numbers(np.zeros(len(places)))
-    order = np.arange(len(keys))[stable_order(keys)]
-    rows = order[np.minimum(np.searchsorted(keys[order], places), len(keys) - 1)]
-    found = keys[rows] == places
-    if (unused := np.bincount(rows[found], minlength=len(keys)) == 0).any():
-        raise ModelError(
-            f"{text.line(int(unused.argmax()))}: this is given twice, or is not in the model"
-        )
-    return paid[rows].only(found)

@@ -19,7 +19,8 @@ from mdplp.io.rewriting import (
     without_repeats,
 )
 from mdplp.io.storage import name_parts
-from mdplp.io.tra import NOTE, companion
+from mdplp.io.tra import NOTE
+from mdplp.io.tra_companions import companion
 from mdplp.model.arena import Array, rows_of
 from mdplp.model.game import Game
 

@@ -12,7 +12,8 @@ from mdplp.io.numbered import foreign_game, own_game
 from mdplp.io.players import sides
 from mdplp.io.storage import UNBACKED_LIMIT, Options
 from mdplp.io.umb_archive import POSITIONS, read_arrays, read_index
-from mdplp.io.umb_values import RATIONAL_BITS_LIMIT, Valuations, rationals_from, strings_from
+from mdplp.io.umb_valuations import Valuations
+from mdplp.io.umb_values import RATIONAL_BITS_LIMIT, rationals_from, strings_from
 from mdplp.model.arena import INDEX, NATURE, SIZE_LIMIT, Arena, Array
 from mdplp.model.game import Game
 from mdplp.model.names import Names

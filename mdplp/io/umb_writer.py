@@ -18,7 +18,8 @@ from mdplp.io.numbered import Numbered, numbered
 from mdplp.io.rewriting import file_number, summing_to_one, without_repeats
 from mdplp.io.umb import ENTITIES
 from mdplp.io.umb_archive import INDEX_LIMIT, POSITIONS, packed
-from mdplp.io.umb_values import rationals_to, strings_to, valuations_to
+from mdplp.io.umb_valuations import valuations_to
+from mdplp.io.umb_values import rationals_to, strings_to
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers, double, fraction
@@ -67,9 +68,7 @@ def write_umb(game: Game, path: Path) -> dict[Path, bytes]:
         description, valuation_files = valuations_to(columns)
         index["valuations"] = {"states": description}
         files |= valuation_files
-    text = json.dumps(
-        index,
-    ).encode()
+    text = json.dumps(index).encode()
     if len(text) > INDEX_LIMIT:
         raise ModelError(f"the names in the index would pass {INDEX_LIMIT >> 20} MiB")
     return {path: packed({"index.json": text} | files)}

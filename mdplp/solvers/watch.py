@@ -6,7 +6,6 @@ the clock and the keyboard. They talk through one small array.
 
 from __future__ import annotations
 
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from contextvars import copy_context
 from typing import TypeVar
 
 import numpy as np
+
+from mdplp.text import status_line
 
 Result = TypeVar("Result")
 
@@ -33,6 +34,10 @@ TOO_STIFF = (
 
 class Unfinished(Exception):
     """A solve cannot go on. The message says why and what to try."""
+
+
+class OutOfTime(Unfinished):
+    """The time limit has ended."""
 
 
 class Watch:
@@ -78,7 +83,7 @@ class Watch:
             raise Unfinished
 
     def run(self, work: Callable[[], Result], time_limit: float | None, progress: bool) -> Result:
-        """Do the work in another thread, and raise `Unfinished` when the time is up."""
+        """Do the work in another thread, and raise `OutOfTime` when the time is up."""
         future: Future[Result] = Future()
 
         def job() -> None:
@@ -87,24 +92,22 @@ class Watch:
             except BaseException as error:
                 future.set_exception(error)
 
-        started, width = time.monotonic(), 0
+        started = time.monotonic()
         self._deadline = started + (np.inf if time_limit is None else time_limit)
         # A daemon, so that a solver that cannot be interrupted does not keep Python from ending.
         threading.Thread(target=copy_context().run, args=[job], name="mdplp", daemon=True).start()
-        try:
-            while (left := self._deadline - time.monotonic()) > 0:
-                if wait([future], min(left, SECONDS_BETWEEN_LOOKS)).done:
-                    return future.result()
-                if progress and (seconds := time.monotonic() - started) > SECONDS_BEFORE_PROGRESS:
-                    line = f"mdplp: {self._status()} ({seconds:.0f} s)"
-                    print(f"\r{line:<{width}}", end="", file=sys.stderr, flush=True)
-                    width = len(line)
-        finally:
-            self._pulses[:, STOP] = 1
-            wait([future], SECONDS_TO_WIND_UP)
-            if width:
-                print(f"\r{'':<{width}}\r", end="", file=sys.stderr, flush=True)
-        raise Unfinished(
+        with status_line() as show:
+            try:
+                while (left := self._deadline - time.monotonic()) > 0:
+                    if wait([future], min(left, SECONDS_BETWEEN_LOOKS)).done:
+                        return future.result()
+                    seconds = time.monotonic() - started
+                    if progress and seconds > SECONDS_BEFORE_PROGRESS:
+                        show(f"{self._status()} ({seconds:.0f} s)")
+            finally:
+                self._pulses[:, STOP] = 1
+                wait([future], SECONDS_TO_WIND_UP)
+        raise OutOfTime(
             f"the time limit of {time_limit:g} s ended during this work: {self._stage}. "
             "Try a longer time limit, a larger tolerance or another method"
         )

@@ -26,7 +26,7 @@ from mdplp.solvers.simultaneous.replies import Replies
 from mdplp.solvers.simultaneous.route import METHODS as MIXED_METHODS
 from mdplp.solvers.simultaneous.shapley import Shapley
 from mdplp.solvers.steps import Task
-from mdplp.solvers.watch import Watch
+from mdplp.solvers.watch import OutOfTime, Watch
 from mdplp.solving import solve
 from mdplp.views.table import Table
 from mdplp.views.trace_table import distance
@@ -40,6 +40,11 @@ class Run(NamedTuple):
     """One method's result. `status` is "solved", or says why not; then the rest may be None.
 
     `seconds` include the proof's. `error` is that of the method's own values, before the proof.
+
+    >>> import mdplp
+    >>> run = compare(mdplp.gallery.forest(), methods="lp")["lp"]
+    >>> run.status, run.error < 1e-9
+    ('solved', True)
     """
 
     method: str
@@ -104,7 +109,7 @@ def _run(question: Question, method: str, tolerance: float, time_limit: float) -
             time_limit=time_limit,
         )
     except NotConverged as error:
-        status = "timed out" if "time limit of" in str(error) else f"failed: {error}"
+        status = "timed out" if isinstance(error.__context__, OutOfTime) else f"failed: {error}"
         return Run(method, status, time.perf_counter() - started)
     stats = solution.stats
     counts = stats.iterations, stats.pivots, stats.lp_size
@@ -157,7 +162,13 @@ class _Runs(Table):
 
 
 class Comparison(_Runs):
-    """The runs on one model; `comparison[method]` is one of them."""
+    """The runs on one model; `comparison[method]` is one of them.
+
+    >>> import mdplp
+    >>> comparison = compare(mdplp.gallery.forest(), methods=["lp", "value-iteration"])
+    >>> list(comparison.histories), comparison.to_dataframe().shape
+    (['value-iteration'], (2, 8))
+    """
 
     def __init__(self, question: Question, runs: list[Run], tolerance: float) -> None:
         super().__init__(runs)
@@ -217,7 +228,12 @@ def _iterates(question: Question, method: str) -> Iterator[Any]:
 
 
 class Scaling(_Runs):
-    """The runs on models of several sizes; `vertices` has the size for each run."""
+    """The runs on models of several sizes; `vertices` has the size for each run.
+
+    >>> import mdplp
+    >>> compare_sizes(mdplp.gallery.random_mdp, [10], methods="lp").header()[:2]
+    ['vertices', 'method']
+    """
 
     def __init__(self, runs: list[Run], vertices: list[int]) -> None:
         super().__init__(runs)

@@ -32,6 +32,11 @@ class ConstrainedSolution(Sheet):
     `policy[vertex][move]` is a probability, and `flows[vertex][move]` how often the move is made.
     `totals[reward]` is the policy's expected sum, and `value` that of the objective.
     `shadow_prices[reward]` is the derivative of `value` by the limit on that reward.
+
+    >>> import mdplp
+    >>> best = mdplp.solve_constrained(mdplp.gallery.forest(), at_most={"reward": 10})
+    >>> round(best.value, 6), best.shadow_prices
+    (10.0, {'reward': 1.0})
     """
 
     def __init__(

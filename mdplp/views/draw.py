@@ -80,7 +80,12 @@ def draw(
 
 
 class Drawing:
-    """A graph. It prints as DOT, and shows as a picture in a notebook."""
+    """A graph. It prints as DOT, and shows as a picture in a notebook.
+
+    >>> import mdplp
+    >>> draw(mdplp.gallery.forest()).dot.splitlines()[0]
+    'digraph {'
+    """
 
     _package = "pygraphviz"
 
@@ -122,7 +127,14 @@ class Drawing:
 
 
 class HeatMap(Drawing):
-    """A grid world. It prints as a table of values and arrows."""
+    """A grid world. It prints as a table of values and arrows.
+
+    >>> import mdplp
+    >>> print(draw(mdplp.gallery.grid_world(["S.G"], {"G": 1})))
+       0  1  2
+    -  -  -  -
+    0  S  .  G
+    """
 
     _package = "matplotlib"
 

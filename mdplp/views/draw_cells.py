@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -54,7 +55,7 @@ def board_of(scene: Scene, grid: Any, arrows: Any) -> Board | None:
     names = scene.game.vertices
     by_name = grid is None or grid is True
     cells: Sequence[Any] = names if by_name else _cells(names, grid)
-    placed = np.array([_is_cell(cell) for cell in cells])
+    placed = np.fromiter(map(_is_cell, cells), bool)
     if by_name and not (placed.any() and (placed | scene.terminal).all()):
         if grid is None and arrows is None:
             return None
@@ -65,7 +66,7 @@ def board_of(scene: Scene, grid: Any, arrows: Any) -> Board | None:
     if not placed.any():
         raise ModelError("grid gives no vertex a cell (row, column)")
     points = np.zeros((len(names), 2), np.int64)
-    points[placed] = [cell for cell, is_placed in zip(cells, placed, strict=True) if is_placed]
+    points[placed] = list(compress(cells, placed.tolist()))
     first, second = points[placed].T
     rows, columns = (range(axis.min(), axis.max() + 1) for axis in (first, second))
     if by_name:

@@ -78,7 +78,13 @@ def linear_program(
 
 
 class LinearProgram(Sheet):
-    """The primal program, over values, or its dual, over flows."""
+    """The primal program, over values, or its dual, over flows.
+
+    >>> import mdplp
+    >>> program = linear_program(mdplp.gallery.forest())
+    >>> program.shape, program.dual().shape
+    ((6, 3), (3, 6))
+    """
 
     def __init__(self, symbols: Symbols, is_dual: bool) -> None:
         self._symbols, self.is_dual = symbols, is_dual

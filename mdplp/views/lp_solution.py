@@ -41,6 +41,11 @@ class ProgramSolution(Sheet):
     `flows[vertex][move]` is the dual's y, `slacks[vertex][move]` the slack of the move's
     inequality, and `policy[vertex]` the move that carries the flow. A move with no inequality has
     the flow 0 and the slack None. The mean payoff also has `biases` and `transient_flows`.
+
+    >>> import mdplp
+    >>> optimum = mdplp.linear_program(mdplp.gallery.forest()).solve()
+    >>> optimum.values[0], optimum.policy[0], optimum.slacks[0]["wait"]
+    (Fraction(6561, 250), 'wait', Fraction(0, 1))
     """
 
     def __init__(self, symbols: Symbols, dual: ExactProgram, exact: bool | None) -> None:

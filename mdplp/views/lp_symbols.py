@@ -112,7 +112,15 @@ def row_line(program: ExactProgram, symbol: Callable[[int], Symbol], whole: bool
 
 
 class BellmanEquations(Sheet):
-    """An equation for each vertex, of which the primal's rows are the parts."""
+    """An equation for each vertex, of which the primal's rows are the parts.
+
+    >>> import mdplp
+    >>> game = mdplp.from_transitions([("s", "work", "s", 1, 2)])
+    >>> print(mdplp.linear_program(game, mdplp.Discounted("1/2")).equations)
+    Bellman equations; the value is their only solution.
+    <BLANKLINE>
+    x(s) = 2 + 1/2 x(s)    [work]
+    """
 
     def __init__(self, symbols: Symbols) -> None:
         self._symbols, self._formulation = symbols, symbols.formulation

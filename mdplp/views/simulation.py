@@ -27,7 +27,12 @@ STEP_LIMIT = 10**8
 
 
 class Move(NamedTuple):
-    """One step of a play. `move` is None where no player chose, and `successor` at a terminal."""
+    """One step of a play. `move` is None where no player chose, and `successor` at a terminal.
+
+    >>> import mdplp
+    >>> simulate(mdplp.gallery.forest(), {2: "cut"}, start=2, steps=1)[0]
+    Move(vertex=2, move='cut', reward=2.0, successor=0)
+    """
 
     vertex: Hashable
     move: Hashable | None
@@ -36,7 +41,13 @@ class Move(NamedTuple):
 
 
 class Play(Steps[Move]):
-    """A sequence of `Move`s. `vertices` has those that were visited, from the start on."""
+    """A sequence of `Move`s. `vertices` has those that were visited, from the start on.
+
+    >>> import mdplp
+    >>> play = simulate(mdplp.gallery.forest(), ["cut"] * 3, start=2, steps=2)
+    >>> play.vertices, play.rewards
+    ([2, 0, 0], [2.0, 0.0])
+    """
 
     def __init__(self, vertices: list[Hashable], steps: list[Move]) -> None:
         self.vertices, self._steps = vertices, steps

@@ -35,6 +35,11 @@ class Row:
 
     `change` is the largest move of a value in this step. A mean payoff's values are gains, and go
     with a `bias`.
+
+    >>> import mdplp
+    >>> row = mdplp.trace(mdplp.gallery.forest(), steps=1)[1]
+    >>> row.values[2], row.strategy[1], row.change
+    (4.0, 'cut', 4.0)
     """
 
     values: Values
@@ -71,7 +76,13 @@ class Row:
 
 
 class Trace(Steps[Row]):
-    """The rows of a method's run, from the starting point on."""
+    """The rows of a method's run, from the starting point on.
+
+    >>> import mdplp
+    >>> rounds = mdplp.trace(mdplp.gallery.forest(), None, "policy-iteration", initial=["cut"] * 3)
+    >>> rounds[1].switches[2], rounds.error < 1e-9
+    (('cut', 'wait'), True)
+    """
 
     def __init__(self, question: Question, method: str, rows: list[Row]) -> None:
         self._question, self.method, self._steps = question, method, rows
