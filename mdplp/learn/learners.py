@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from mdplp.learn import rules
+from mdplp.learn import agent
 from mdplp.learn.result import Learned
-from mdplp.learn.training import Learner, Schedule, Schedules, train
+from mdplp.learn.schedules import Learner, Schedule, Schedules
+from mdplp.learn.training import train
 from mdplp.model.objectives import Objective
 
 STEPS, CHECKPOINTS = 300_000, 20
 
-Q_LEARNING = Learner("Q-learning", rules.Q_LEARNING, (1, 0.2), (150, 4), (1, 1), (0.01, 0.002))
+Q_LEARNING = Learner("Q-learning", agent.Q_LEARNING, (1, 0.2), (150, 4), (1, 1), (0.01, 0.002))
 POLICY_GRADIENT = Learner(
-    "policy gradient", rules.POLICY_GRADIENT, (0.5, 0.0003), (200, 30), (2, 4), (0.1, 0.003)
+    "policy gradient", agent.POLICY_GRADIENT, (0.5, 0.0003), (200, 30), (2, 4), (0.1, 0.003)
 )
 ACTOR_CRITIC = Learner(
-    "actor-critic", rules.ACTOR_CRITIC, (1, 0.3), (200, 20), (5, 5), (0.01, 0.003)
+    "actor-critic", agent.ACTOR_CRITIC, (1, 0.3), (200, 20), (5, 5), (0.01, 0.003)
 )
 
 

@@ -16,60 +16,32 @@ climb to mean / (1 - discount).
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from mdplp.kernels import inline, kernel
+from mdplp.learn.agent import (
+    ACTOR_CRITIC,
+    AGE,
+    BANNED,
+    BETWEEN_PLAYS,
+    CENTRE,
+    EPISODES,
+    HAS_ENDED,
+    PAID,
+    PAYMENTS,
+    Q_LEARNING,
+    STATE,
+    STEPS,
+    VARIES,
+    Agent,
+    Settings,
+)
+from mdplp.learn.choosing import best_score, choose
 from mdplp.learn.world import GOES_ON, MISSED, TERMINATED, World, reset, step
 from mdplp.model.arena import Array
 
-Q_LEARNING, POLICY_GRADIENT, ACTOR_CRITIC = range(3)
-
-# The entries of `Agent.counters` and of `Agent.gauges`.
-STATE, AGE, STEPS, EPISODES, HAS_ENDED, PAYMENTS = range(6)
-CENTRE, PAID = range(2)
-
-BETWEEN_PLAYS = VARIES = -1
-# The score of a move that was seen to miss a target that must be reached.
-BANNED = -math.inf
 # How far the actor's preferences may fall behind the best, so that they can still come back.
 ACTOR_RANGE = 9.0
-
-
-class Agent(NamedTuple):
-    """The tables. A choice's `score` is its Q-value or its preference, and more is better."""
-
-    choice_start: Array
-    score: Array
-    tries: Array
-    chance: Array
-    gradient: Array
-    # What a choice has always led to and paid. The successor is VARIES once that has changed.
-    sure_successor: Array
-    sure_reward: Array
-    spread: Array
-    value: Array
-    visits: Array
-    # The play so far, which REINFORCE keeps.
-    states: Array
-    choices: Array
-    returns: Array
-    counters: Array
-    gauges: Array
-
-
-class Settings(NamedTuple):
-    """What holds for a stretch of steps. A rate of 0 stands for one that falls with the visits."""
-
-    rule: int
-    episode_steps: int
-    discount: float
-    centred: bool
-    toll: float
-    exploration: float
-    value_rate: float
-    value_patience: float
-    policy_rate: float
-    policy_pace: float
 
 
 @kernel
@@ -230,60 +202,6 @@ def confine(agent: Agent, state: int, width: float) -> None:
 
 
 @inline
-def choose(agent: Agent, settings: Settings, state: int, draw: float) -> int:
-    """Sample a move: any with the chance `exploration`, and else by the learner's policy."""
-    first, last = agent.choice_start[state], agent.choice_start[state + 1]
-    exploration = 0.0 if settings.rule == POLICY_GRADIENT else settings.exploration
-    if settings.rule != Q_LEARNING:
-        softmax(agent, state)
-    if draw < exploration:
-        choice = first + min(int(draw / exploration * (last - first)), last - first - 1)
-        if agent.score[choice] != BANNED:
-            return choice
-    if settings.rule == Q_LEARNING:
-        return greedy(agent, first, last)
-    draw = (draw - exploration) / (1 - exploration) if draw >= exploration else draw / exploration
-    chosen = first
-    for choice in range(first, last):
-        if draw >= 0 and agent.chance[choice] > 0:
-            chosen = choice
-        draw -= agent.chance[choice]
-    return chosen
-
-
-@inline
-def greedy(agent: Agent, first: int, last: int) -> int:
-    """The best-scored choice; of equal ones the least tried, so that they take turns."""
-    chosen, best = first, agent.score[first]
-    for choice in range(first + 1, last):
-        score = agent.score[choice]
-        if score > best or (score == best and agent.tries[choice] < agent.tries[chosen]):
-            chosen, best = choice, score
-    return chosen
-
-
-@inline
-def softmax(agent: Agent, state: int) -> None:
-    """Set the chances of a state's moves from their preferences."""
-    first, last = agent.choice_start[state], agent.choice_start[state + 1]
-    best, total = best_score(agent, state), 0.0
-    for choice in range(first, last):
-        agent.chance[choice] = math.exp(agent.score[choice] - best)
-        total += agent.chance[choice]
-    for choice in range(first, last):
-        agent.chance[choice] /= total
-
-
-@inline
-def best_score(agent: Agent, state: int) -> float:
-    """The largest score of a state's moves."""
-    best = BANNED
-    for choice in range(agent.choice_start[state], agent.choice_start[state + 1]):
-        best = max(best, agent.score[choice])
-    return best
-
-
-@inline
 def is_lost(agent: Agent, state: int) -> bool:
     """Whether every move of a state was seen to miss the target."""
     return best_score(agent, state) == BANNED
@@ -298,7 +216,7 @@ def with_toll(agent: Agent, settings: Settings, reward: float) -> float:
     return reward or -settings.toll * (agent.gauges[PAID] or 1e-200)
 
 
-def practise_in_python(reset: Any, step: Any) -> Any:
-    """`practise` with other functions for the two ways in which it meets the world."""
+def practise_in_python(world: type[Any]) -> Any:
+    """`practise` for a world of this class, which has the methods `reset` and `step`."""
     scope = practise.interpreted.__globals__
-    return practise.in_python(**scope | {"reset": reset, "step": step})
+    return practise.in_python(**scope | {"reset": world.reset, "step": world.step})

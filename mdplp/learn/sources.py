@@ -12,7 +12,11 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.environments import from_gymnasium, made, vertex_of
 from mdplp.io.graphs import as_game
-from mdplp.learn.rules import Agent, Settings, practise, practise_in_python
+from mdplp.learn.agent import (
+    Agent,
+    Settings,
+)
+from mdplp.learn.rules import practise, practise_in_python
 from mdplp.learn.world import (
     GOES_ON,
     TRUNCATED,
@@ -81,10 +85,7 @@ class Environment(Source):
     ) -> tuple[Agent, Callable[[Settings, Array], None]]:
         """Python steps an environment, and reads lists faster than arrays."""
         self._seed = int(rng.integers(2**31))
-        listed, loop = (
-            Agent(*(table.tolist() for table in agent)),
-            practise_in_python(_reset, _step),
-        )
+        listed, loop = Agent(*(table.tolist() for table in agent)), practise_in_python(Environment)
         return listed, lambda settings, draws: loop(self, listed, settings, draws.tolist())
 
     def tables_met(self) -> Tables:
@@ -132,9 +133,6 @@ class Environment(Source):
             fate = int(self._fate[vertex]) or (ending_of(self.question) if terminated else GOES_ON)
             self._arrivals[key] = vertex, self.aim * float(self._final[vertex]), fate
         return self._arrivals[key]
-
-
-_reset, _step = Environment.reset, Environment.step
 
 
 def source_of(source: Any, objective: Objective | None) -> Source:

@@ -146,7 +146,6 @@ def _actions_of(tables: Tables) -> Array:
         for name in names
     ]
     actions = np.where(codes >= 0, np.array([*numbers, -1])[np.maximum(codes, -1)], position)
-    are_distinct = len(np.unique(vertex * np.int64(actions.max(initial=0) + 1) + actions)) == len(
-        vertex
-    )
+    pairs = vertex * np.int64(actions.max(initial=0) + 1) + actions
+    are_distinct = len(np.unique(pairs)) == len(pairs)
     return actions if are_distinct and -1 not in actions and BY_SUCCESSOR not in codes else position

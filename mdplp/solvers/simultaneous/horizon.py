@@ -39,17 +39,15 @@ def stages(shapley: Shapley, horizon: int, exact: bool) -> Iterator[Stage]:
     for _ in range(horizon):
         lower, by_max = _step(shapley, MAX, stage.lower, chances.copy(), exact)
         upper, by_min = _step(shapley, MIN, stage.upper, chances.copy(), exact)
-        yield (stage := Stage(lower, upper, np.where(is_max, by_max, by_min)))
+        stage = Stage(lower, upper, np.where(is_max, by_max, by_min))
+        yield stage
 
 
 def _step(
     shapley: Shapley, player: int, x: Array, chances: Array, exact: bool
 ) -> tuple[Array, Array]:
-    side, system, active = (
-        LOWER if player == MAX else UPPER,
-        shapley.equations.system,
-        shapley.active,
-    )
+    side = LOWER if player == MAX else UPPER
+    system, active = shapley.equations.system, shapley.active
     if exact:
         payoff = shapley.exact_payoffs(bound := _rationals(x))
     else:

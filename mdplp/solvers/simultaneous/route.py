@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import time
-from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +14,7 @@ from mdplp.model.question import Question
 from mdplp.solvers.methods import SWEEP_LIMIT, Options, Stats
 from mdplp.solvers.proof import TEXTBOOK_SIZE, Side, between
 from mdplp.solvers.routes import Answer
+from mdplp.solvers.simultaneous.forecast import Forecast, Method
 from mdplp.solvers.simultaneous.guarded import guarded_newton
 from mdplp.solvers.simultaneous.horizon import plan_of
 from mdplp.solvers.simultaneous.methods import hoffman_karp, value_iteration
@@ -31,22 +29,6 @@ NO_EXACT_MODE = (
 )
 # Up to this many branches, `auto` goes on in rationals, for so many steps, where doubles fail.
 PRECISE_SIZE, PRECISE_STEPS = 5_000, 300
-# No method is given up before so many steps.
-LEAST_STEPS = 128
-
-
-class Method(NamedTuple):
-    """A generator of steps, with about the most that it may take where plays end, and where not.
-
-    One that `evaluates` mixtures takes fewer and dearer steps than one that only sweeps.
-    """
-
-    steps: Callable[[Replies, Step], Iterator[Step]]
-    limit: int
-    limit_if_endless: int
-    evaluates: bool = True
-
-
 METHODS = {
     "auto": Method(guarded_newton, 100_000, 1_000),
     "value-iteration": Method(value_iteration, SWEEP_LIMIT, 100_000, evaluates=False),
@@ -116,14 +98,14 @@ class MixedRoute:
         """The first step that is good enough, and its number."""
         shapley, name, tolerance = self.shapley, self._options.method, self._options.tolerance
         method, prover = METHODS[name], MixtureProver(replies, tolerance, self._best)
-        forecast = _Forecast(method, shapley, tolerance)
+        forecast = Forecast(method, shapley, tolerance)
         branches = len(shapley.equations.system.successor)
         due = min(tolerance * (shapley.equations.system.stop or 0.1), 1e-7)
         if name == "auto" and branches <= TEXTBOOK_SIZE:
             due = min(due, 1e-13)
-        step = shapley.start()
+        step = start = shapley.start()
         shapley.watch.begin(name)
-        for count, step in enumerate(method.steps(replies, shapley.start()), 1):
+        for count, step in enumerate(method.steps(replies, start), 1):
             # Now and then in any case, so that a solve that is cut short has bounds to show.
             is_checkpoint = count >= (16 if method.evaluates else 256) and count & (count - 1) == 0
             if not self.guarantees and (
@@ -131,15 +113,13 @@ class MixedRoute:
             ):
                 self._prove(prover, step)
                 due = min(due, step.residual / 10)
-            if self.guarantees and (name == "auto" or self._is_close(step)):
+            if self._is_done(step):
                 return step, count
             forecast.note(step)
             if is_checkpoint and forecast.is_hopeless(count, shapley.gaps(*self._best)):
                 break
             shapley.watch.begin(f"{name}, step {count:,}")
-        if (self.guarantees or self._prove(prover, step)) and (
-            name == "auto" or self._is_close(step)
-        ):
+        if (self.guarantees or self._prove(prover, step)) and self._is_done(step):
             return step, count
         if name == "auto" and shapley.always_ends and branches <= PRECISE_SIZE:
             exactly = Replies(shapley, Options(exact=True))
@@ -157,15 +137,14 @@ class MixedRoute:
         self._proof_seconds += time.perf_counter() - started
         return bool(self.guarantees)
 
-    def _is_close(self, step: Step) -> bool:
-        """A named method's own values must come within the tolerance of finite bounds."""
+    def _is_done(self, step: Step) -> bool:
+        """Whether there is a proof, and a named method's own values are near its finite bounds."""
+        if not self.guarantees or self._options.method == "auto":
+            return bool(self.guarantees)
         lower, upper = (guarantee.bound for guarantee in self.guarantees)
         outside = np.maximum(lower - step.values, step.values - upper)
-        return bool(
-            (outside <= self._options.tolerance * self.shapley.scale(lower))[
-                np.isfinite(lower)
-            ].all()
-        )
+        is_near = outside <= self._options.tolerance * self.shapley.scale(lower)
+        return bool(is_near[np.isfinite(lower)].all())
 
     def _failure(self) -> str:
         (lower, upper), game = self.best_bounds(), self.shapley.question.game
@@ -186,32 +165,3 @@ class MixedRoute:
             f"{lower[widest]:.9g} to {upper[widest]:.9g}; the error's .lower and .upper have all "
             f"bounds. Try {remedy}{'or ' * bool(remedy)}a larger tolerance"
         )
-
-
-class _Forecast:
-    """Tells whether a method will converge within its limit of steps."""
-
-    def __init__(self, method: Method, shapley: Shapley, tolerance: float) -> None:
-        vertices, self._tolerance = len(shapley.active), tolerance
-        # News may travel one vertex a step, with no sign of it in the residual.
-        self._grace = 2 * vertices + LEAST_STEPS
-        self._limit = (
-            method.limit if shapley.always_ends else method.limit_if_endless
-        ) + 4 * vertices
-        self._may_chase_a_limit = not shapley.always_ends and method.evaluates
-        self._residual, self._progress, self._widest, self._open = 1.0, math.inf, math.inf, math.inf
-
-    def note(self, step: Step) -> None:
-        """Remember the least residual."""
-        self._residual = min(self._residual, step.residual or 1.0)
-
-    def is_hopeless(self, count: int, gaps: Array) -> bool:
-        """Judge by how the residual and the bounds' gaps have shrunk since half as many steps."""
-        progress = math.log(self._residual) + math.log(max(gaps.mean(), 1e-300))
-        widest, still_open = float(gaps.max()), float((gaps > 2 * self._tolerance).sum())
-        rate, needed = (self._progress - progress) / (count / 2), math.log(self._residual / 1e-14)
-        is_slow = count > self._grace and rate * self._limit < max(needed, 1)
-        if self._may_chase_a_limit and count >= LEAST_STEPS:
-            is_slow |= 4 * widest > self._widest and self._open - still_open < count / 8
-        self._progress, self._widest, self._open = progress, widest, still_open
-        return is_slow or count >= self._limit
