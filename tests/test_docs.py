@@ -97,3 +97,8 @@ def test_links_resolve(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = MANUAL
+    assert set(pages) <= {ROOT / path for path, _ in links_of(readme)}

@@ -145,6 +145,28 @@ def test_a_cheap_way_that_may_miss_the_target_is_avoided(learner, trap):
     assert learned.true_values[0] == math.inf
 
 
+def test_policy_gradient_does_not_settle_before_it_has_found_the_goal():
+    cliff = gallery.grid_world(
+        ["." * 12] * 3 + ["S" + "C" * 10 + "G"], {"G": -1}, step=-1, rewards={"C": -100}
+    )
+    for seed in range(10):
+        assert policy_gradient(cliff, TotalReward(), seed=seed).true_value >= -17
+
+
+def test_policy_gradients_aids():
+    """The errors are 1 and -1 in their own units, so entropy holds the odds at exp(2 / weight)."""
+    game = mdplp.from_transitions([("s", "good", "end", 1, 1), ("s", "bad", "end", 1, 0)])
+
+    def learned(**aids):
+        return policy_gradient(game, TotalReward(), steps=20_000, seed=0, **aids)
+
+    assert learned(entropy=0, curiosity=0).probabilities["s"]["good"] > 0.99
+    assert learned(entropy=1, curiosity=0).probabilities["s"]["good"] == approx(
+        1 / (1 + math.exp(-2)), abs=0.03
+    )
+    assert learned(curiosity=1).values["s"] > 1 >= learned().values["s"]
+
+
 def test_starts_restarts_and_schedules():
     loops = [(state, action, state, 1, action) for state in range(4) for action in range(2)]
     shares = []

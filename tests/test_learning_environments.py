@@ -50,7 +50,6 @@ def test_the_same_seed_gives_the_same_result(learner):
 def test_frozen_lake_with_ten_seeds(learner, monkeypatch):
     monkeypatch.setenv("MDPLP_COMPILE", "always")
     lake, steps = mdplp.from_gymnasium("FrozenLake-v1"), 300_000
-    steps *= 10 if learner is policy_gradient else 1
     for seed in range(10):
         assert learner(lake, Discounted(0.99), steps=steps, seed=seed).true_value > 0.95 * 0.542
 

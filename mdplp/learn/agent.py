@@ -55,6 +55,8 @@ class Settings(NamedTuple):
     value_patience: float
     policy_rate: float
     policy_pace: float
+    entropy: float
+    curiosity: float
 
 
 def new_agent(choice_start: Array, memory: int) -> Agent:

@@ -12,9 +12,16 @@ from mdplp.model.objectives import Objective
 
 STEPS, CHECKPOINTS = 300_000, 20
 
-Q_LEARNING = Learner("Q-learning", agent.Q_LEARNING, (1, 0.2), (150, 4), (1, 1), (0.01, 0.002))
+Q_LEARNING = Learner("Q-learning", agent.Q_LEARNING, (0.5, 0.2), (150, 4), (1, 1), (0.01, 0.002))
 POLICY_GRADIENT = Learner(
-    "policy gradient", agent.POLICY_GRADIENT, (0.5, 0.0003), (200, 30), (2, 4), (0.1, 0.003)
+    "policy gradient",
+    agent.POLICY_GRADIENT,
+    exploration=(0.5, 0.0001),
+    value_patience=(100, 20),
+    policy_pace=(1.5, 4),
+    leak=(0.1, 0.003),
+    entropy=(0.3, 0.003),
+    curiosity=0.4,
 )
 ACTOR_CRITIC = Learner(
     "actor-critic", agent.ACTOR_CRITIC, (1, 0.3), (200, 20), (5, 5), (0.01, 0.003)
@@ -58,13 +65,17 @@ def policy_gradient(
     learning_rate: Schedule = None,
     baseline_rate: Schedule = None,
     exploration: Schedule = None,
+    entropy: Schedule = None,
+    curiosity: Schedule = None,
     episode_steps: int | None = None,
     checkpoints: int = CHECKPOINTS,
 ) -> Learned:
     """Learn a softmax policy by REINFORCE, with each state's average return as the baseline.
 
     No move's chance falls below `exploration` times that of the likeliest. `learning_rate` is for
-    the policy, and `baseline_rate` for the baseline. The rest is as for `q_learning`.
+    the policy, and `baseline_rate` for the baseline. `entropy` weighs the policy's entropy, and
+    `curiosity` a bonus for rarely tried moves; with both 0 it is plain REINFORCE. The rest is as
+    for `q_learning`.
 
     >>> import mdplp
     >>> policy_gradient(mdplp.gallery.forest(), steps=20_000, seed=0).strategy
@@ -74,6 +85,8 @@ def policy_gradient(
         ("exploration", exploration),
         ("baseline_rate", baseline_rate),
         ("learning_rate", learning_rate),
+        ("entropy", entropy),
+        ("curiosity", curiosity),
     )
     return train(
         POLICY_GRADIENT, source, objective, schedules, steps, seed, episode_steps, checkpoints

@@ -11,6 +11,9 @@ The policy pi is the softmax of the preferences. Their steps are divided by the 
 error, so nothing depends on the unit of the rewards. Until a play is seen to end, rewards are
 centred on an estimate of their mean: that shifts all values alike, and spares the tables the slow
 climb to mean / (1 - discount).
+
+REINFORCE explores only by its own policy, so it gets two aids that fade: the gradient of the
+policy's entropy, and a bonus on rarely tried moves.
 """
 
 from __future__ import annotations
@@ -61,12 +64,12 @@ def practise(world: World, agent: Agent, settings: Settings, draws: Array) -> No
         choice = choose(agent, settings, state, draws[turn + 1])
         successor, reward, fate = step(world, choice, draws[turn + 2])
         note_outcome(agent, choice, successor, reward)
-        if settings.toll:
-            if fate == MISSED or (fate != TERMINATED and is_lost(agent, successor)):
-                agent.score[choice] = BANNED
-                state = BETWEEN_PLAYS
-                continue
-            reward = with_toll(agent, settings, reward)
+        if settings.toll and (fate == MISSED or (fate != TERMINATED and is_lost(agent, successor))):
+            agent.score[choice] = BANNED
+            state = BETWEEN_PLAYS
+            continue
+        if settings.toll or settings.curiosity:
+            reward = shaped(agent, settings, choice, reward)
         if fate == TERMINATED:
             counters[HAS_ENDED], gauges[CENTRE], later = 1, 0.0, 0.0
         elif settings.rule == Q_LEARNING:
@@ -135,6 +138,7 @@ def reinforce(agent: Agent, settings: Settings, length: int, later: float) -> No
         agent.gradient[choice] += advantage
         for other in range(agent.choice_start[state], agent.choice_start[state + 1]):
             agent.gradient[other] -= advantage * agent.chance[other]
+        add_entropy_gradient(agent, state, settings.entropy)
     width = -math.log(max(settings.exploration, 1e-300))
     for age in range(length):
         state = agent.states[age]
@@ -144,6 +148,18 @@ def reinforce(agent: Agent, settings: Settings, length: int, later: float) -> No
             agent.score[other] += policy_step(settings, agent.tries[other]) * agent.gradient[other]
             agent.gradient[other] = 0.0
         confine(agent, state, width)
+
+
+@inline
+def add_entropy_gradient(agent: Agent, state: int, weight: float) -> None:
+    """Pull a state's chances together, so that an early favourite must keep earning its lead."""
+    first, last, mean = agent.choice_start[state], agent.choice_start[state + 1], 0.0
+    for choice in range(first, last):
+        if agent.score[choice] != BANNED:
+            mean += agent.chance[choice] * agent.score[choice]
+    for choice in range(first, last):
+        if agent.score[choice] != BANNED:
+            agent.gradient[choice] -= weight * agent.chance[choice] * (agent.score[choice] - mean)
 
 
 @inline
@@ -208,12 +224,17 @@ def is_lost(agent: Agent, state: int) -> bool:
 
 
 @inline
-def with_toll(agent: Agent, settings: Settings, reward: float) -> float:
-    """Where the target must be reached, a free step costs a share of the average payment."""
+def shaped(agent: Agent, settings: Settings, choice: int, reward: float) -> float:
+    """The reward with a bonus for a rare move, or less a toll if the step is free.
+
+    Both are shares of the average payment. Before the first, they need only be above 0.
+    """
     if reward:
         agent.counters[PAYMENTS] += 1
         agent.gauges[PAID] += (abs(reward) - agent.gauges[PAID]) / agent.counters[PAYMENTS]
-    return reward or -settings.toll * (agent.gauges[PAID] or 1e-200)
+    unit = agent.gauges[PAID] or 1e-200
+    bonus = settings.curiosity * unit / math.sqrt(agent.tries[choice])
+    return (reward or -settings.toll * unit) + bonus
 
 
 def practise_in_python(world: type[Any]) -> Any:

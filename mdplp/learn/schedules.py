@@ -17,6 +17,9 @@ from mdplp.model.objectives import Discounted, MeanPayoff, RewardToReach
 
 Schedule: TypeAlias = float | Callable[[float], float] | None
 
+# Curiosity is gone after this share of the steps, so that the rest are for the true rewards.
+CURIOUS_SHARE = 0.6
+
 
 class Learner(NamedTuple):
     """An update rule with its defaults. A pair falls geometrically from first to last.
@@ -32,6 +35,8 @@ class Learner(NamedTuple):
     value_patience: tuple[float, float]
     policy_pace: tuple[float, float]
     leak: tuple[float, float]
+    entropy: tuple[float, float] | None = None
+    curiosity: float = 0.0
 
 
 class Schedules(NamedTuple):
@@ -40,6 +45,8 @@ class Schedules(NamedTuple):
     exploration: tuple[str, Schedule]
     value_rate: tuple[str, Schedule]
     policy_rate: tuple[str, Schedule] = "", None
+    entropy: tuple[str, Schedule] = "", None
+    curiosity: tuple[str, Schedule] = "", None
 
 
 def settings_at(
@@ -54,7 +61,7 @@ def settings_at(
         if schedule is None:
             return default
         number: Any = schedule(progress) if callable(schedule) else schedule
-        may_be_zero = name == "exploration"
+        may_be_zero = name in ("exploration", "entropy", "curiosity")
         if not (
             isinstance(number, Real) and 0 <= float(number) <= most and (number or may_be_zero)
         ):
@@ -84,4 +91,6 @@ def settings_at(
         falling(learner.value_patience),
         given(*schedules.policy_rate, 0.0, most=100),
         falling(learner.policy_pace),
+        given(*schedules.entropy, falling(learner.entropy) if learner.entropy else 0.0),
+        given(*schedules.curiosity, learner.curiosity * max(0.0, 1 - progress / CURIOUS_SHARE)),
     )
