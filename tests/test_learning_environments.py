@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import mdplp
-from mdplp import Discounted, ModelError, Reach, TotalReward, gallery
+from mdplp import Discounted, ModelError, Reach, RewardToReach, TotalReward, gallery
 from mdplp.learn import actor_critic, policy_gradient, q_learning, to_gymnasium
 
 gymnasium = pytest.importorskip("gymnasium")
@@ -129,3 +129,12 @@ def test_numbered_moves_keep_their_numbers():
         env.strategy([4, 4])
     with pytest.raises(ModelError, match="both players"):
         to_gymnasium(gallery.ten_vertices())
+
+
+def test_missing_the_target_is_no_cheap_way_out():
+    rows = [("s", "jump", "pit", 1, 1), ("s", "walk", "goal", 1, 5)]
+    game, objective = mdplp.from_transitions(rows, start="s"), RewardToReach("goal", minimize=True)
+    env = to_gymnasium(game, objective, episode_steps=10)
+    assert [env.P[0][action][0][2] for action in (0, 1)] == [-101, -5]
+    learned = q_learning(env, TotalReward(), steps=200, seed=0)
+    assert mdplp.evaluate(game, objective, env.strategy(learned.strategy)).value == 5

@@ -12,7 +12,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.lazy import cached_property
 from mdplp.learn import world
-from mdplp.learn.world import GOES_ON
+from mdplp.learn.world import GOES_ON, MISSED
 from mdplp.mappings import Strategy
 from mdplp.model.arena import NATURE, Array, lengths, rows_of
 from mdplp.model.question import Question
@@ -32,8 +32,12 @@ class GameEnv(gymnasium.Env):  # type: ignore[misc]
     def __init__(self, question: Question, episode_steps: int) -> None:
         self.game, self.objective = question.game, question.objective
         self.episode_steps, self._question = episode_steps, question
-        self._world = world.world_of(question)
-        self._final = world.aim_of(question) * world.final_rewards(question)
+        plain, aim = world.world_of(question), world.aim_of(question)
+        # Missing the target pays infinity, for which stands more than any episode can sum to.
+        penalty = 2 * episode_steps * (np.abs(plain.reward).max(initial=0) or 1)
+        missing = np.where(plain.fate == MISSED, aim * penalty, 0.0)
+        self._world = plain._replace(reward=plain.reward + missing[plain.successor])
+        self._final = aim * world.final_rewards(question) + missing
         self._choice_start = self.game.tables.arena.choice_start
         self._actions = _actions_of(self.game.tables)
         self._action_count = int(self._actions.max(initial=0)) + 1
