@@ -85,7 +85,7 @@ def test_every_kind_of_request_and_solution():
     assert {"parity", "simultaneous", "horizon", "mean", "to-reach"} < kinds
 
 
-@pytest.mark.parametrize("name", ["slippery_cliff", "gambler", "inventory", "soccer"])
+@pytest.mark.parametrize("name", ["slippery_cliff", "gambler", "inventory", "big_match"])
 def test_games_of_the_gallery(name):
     game = gallery.load(name)
     assert repr(mdplp.solve(through_read_only_buffers(game))) == repr(mdplp.solve(game))
