@@ -14,8 +14,8 @@ SEEDS = 10
 OUR_STEPS, PLAIN_STEPS = 5_000_000, 300_000
 
 
-def frozen_lake():
-    return mdplp.from_gymnasium("FrozenLake-v1")
+def frozen_lake(size=""):
+    return mdplp.from_gymnasium(f"FrozenLake{size}-v1")
 
 
 def gaps():
@@ -28,6 +28,8 @@ def gaps():
         ("FrozenLake, Discounted(0.99)", frozen_lake(), mdplp.Discounted(0.99), 300_000),
         ("FrozenLake, Discounted(0.99)", frozen_lake(), mdplp.Discounted(0.99), 3_000_000),
         ("FrozenLake, Reach", frozen_lake(), mdplp.Reach(15), 3_000_000),
+        ("FrozenLake 8x8, Discounted(0.99)", frozen_lake("8x8"), mdplp.Discounted(0.99), 300_000),
+        ("gambler(40)", gallery.gambler(40), None, 300_000),
         ("CliffWalking", mdplp.from_gymnasium("CliffWalking-v1"), mdplp.TotalReward(), 300_000),
         ("Taxi", mdplp.from_gymnasium("Taxi-v4"), mdplp.Discounted(0.99), 1_000_000),
     ]:

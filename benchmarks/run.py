@@ -18,6 +18,7 @@ import scale
 import shapes
 import small_models
 import start_up
+import width
 from models import slippery_grid
 from timing import Report
 
@@ -40,6 +41,7 @@ SUITES = {
     "shapes": (shapes.run,),
     "scale": (scale.run,),
     "inputs": (inputs.run, "stormpy", "--corpus"),
+    "width": (width.run, "gymnasium"),
     "start-up": (start_up.run,),
 }
 

@@ -7,7 +7,9 @@
 (0.25, 'try')
 """
 
-from mdplp import gallery, learn, reductions
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from mdplp.certificate.document import Certificate
 from mdplp.errors import InvalidCertificate, MdplpError, ModelError, NotConverged
 from mdplp.io.arrays import from_arrays
@@ -32,6 +34,17 @@ from mdplp.views.evaluation import evaluate
 from mdplp.views.linear_program import linear_program
 from mdplp.views.simulation import simulate
 from mdplp.views.tracing import trace
+
+if TYPE_CHECKING:
+    from mdplp import gallery, learn, reductions
+else:
+
+    def __getattr__(name):
+        """Most programs use none of these packages, which are imported on first use."""
+        if name in ("gallery", "learn", "reductions"):
+            return import_module(f"mdplp.{name}")
+        raise AttributeError(f"module 'mdplp' has no attribute {name!r}")
+
 
 __all__ = [
     "Certificate",

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Hashable,
+    ItemsView,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+    ValuesView,
+)
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -10,8 +19,9 @@ import numpy as np
 
 from mdplp.errors import UnknownName
 from mdplp.lazy import cached_property
-from mdplp.model.arena import NATURE, Array, lengths
+from mdplp.model.arena import NATURE, Array
 from mdplp.model.mixtures import COLUMNS, ROWS, layout_of
+from mdplp.model.moves import chosen_moves, movers
 from mdplp.model.names import Names
 from mdplp.model.packing import Compact
 from mdplp.model.rationals import as_fraction
@@ -23,9 +33,33 @@ ROWS_SHOWN = 40
 
 
 class _ByVertex(Compact, Mapping[Hashable, Item]):
+    def _all(self) -> Iterable[Item]:
+        """The entries in order. Subclasses get them without a lookup for each."""
+        return map(self.__getitem__, self)
+
+    def values(self) -> ValuesView[Item]:
+        return _Entries(self)
+
+    def items(self) -> ItemsView[Hashable, Item]:
+        return _Pairs(self)
+
     def __repr__(self) -> str:
         shown = [f"{name!r}: {self[name]!r}" for name in islice(self, ROWS_SHOWN)]
         return "{" + ", ".join(shown + ["..."] * (len(self) > ROWS_SHOWN)) + "}"
+
+
+class _Entries(ValuesView[Any]):
+    _mapping: _ByVertex[Any]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._mapping._all())
+
+
+class _Pairs(ItemsView[Hashable, Any]):
+    _mapping: _ByVertex[Any]
+
+    def __iter__(self) -> Iterator[tuple[Hashable, Any]]:
+        return zip(self._mapping, self._mapping._all(), strict=True)
 
 
 class Values(_ByVertex[Any]):
@@ -47,6 +81,9 @@ class Values(_ByVertex[Any]):
     def __contains__(self, name: object) -> bool:
         return self._names.find(name) is not None
 
+    def _all(self) -> Iterable[Any]:
+        return np.asarray(self).tolist()
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if self._numbers.dtype == object:
             return np.array([as_fraction(number) for number in self._numbers], dtype or object)
@@ -60,8 +97,7 @@ class _AtPlayers(_ByVertex[Item]):
         self.tables = tables
 
     def _movers(self) -> Array:
-        arena = self.tables.arena
-        return np.flatnonzero((arena.owner != NATURE) & (lengths(arena.choice_start) > 0))
+        return np.flatnonzero(movers(self.tables))
 
     def _has_move(self, vertex: int | None) -> bool:
         owner, choice_start = self.tables.arena[:2]
@@ -88,7 +124,10 @@ class _AtPlayers(_ByVertex[Item]):
 
 
 class Strategy(_AtPlayers[Hashable]):
-    """Both players' moves: the action's name, else the successor."""
+    """Both players' moves: the action's name, else the successor.
+
+    `numpy.asarray` gives them in the order of `game.vertices`, with None where no player moves.
+    """
 
     def __init__(self, tables: Tables, offsets: Array) -> None:
         super().__init__(tables)
@@ -97,6 +136,15 @@ class Strategy(_AtPlayers[Hashable]):
     def __getitem__(self, name: Hashable) -> Hashable:
         vertex = self._position(name)
         return self.tables.moves(vertex)[self.offsets[vertex]]
+
+    def _all(self) -> Iterable[Hashable]:
+        return chosen_moves(self.tables, self.offsets)[movers(self.tables)].tolist()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        moves = chosen_moves(self.tables, self.offsets)
+        if dtype is None and set(map(type, moves)) == {int}:
+            return np.array(moves.tolist())
+        return np.asarray(moves, dtype)
 
 
 class MixedStrategy(_AtPlayers[tuple[Any, Any]]):
@@ -160,6 +208,8 @@ class Strategies(Compact, Sequence[Strategy]):
             return Strategies(self.tables, self.offsets[step])
         if not isinstance(step, int | np.integer):
             raise UnknownName(f"with a horizon the step comes first: strategy[0][{step!r}]")
+        if not -len(self) <= step < len(self):
+            raise IndexError(f"there is no step {step}: the {len(self)} steps count from 0")
         if self.tables.columns is not None:
             return MixedStrategy(self.tables, self.offsets[step], self._layout)
         return Strategy(self.tables, self.offsets[step])

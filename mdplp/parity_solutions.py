@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import re
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mdplp.certificate.parity import check_region
 from mdplp.errors import ModelError
-from mdplp.io.files import naming
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import unpacked, write_files
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective, Parity
 from mdplp.model.parity import EVEN, ODD
@@ -22,6 +19,7 @@ from mdplp.model.question import question_of
 from mdplp.solution import Solution
 from mdplp.solvers.methods import Stats
 from mdplp.solvers.parity.route import answer_of
+from mdplp.storage import as_path, naming, unpacked, write_files
 
 SOLUTION_START = re.compile(
     rb"(?i)(?:\xef\xbb\xbf)?(?:\s|#[^\n]*\n)*+(?:paritysol|[0-9]+\s+[01]\b)"
@@ -34,6 +32,13 @@ def read_solution(
     """Read a parity game's solution in PGSolver's format, such as another solver wrote.
 
     It is checked: a wrong winner or a losing move raises `InvalidCertificate`.
+
+    >>> import tempfile, mdplp
+    >>> game = mdplp.gallery.two_counters(3)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_solution(mdplp.solve(game), f"{folder}/game.sol")
+    ...     len(read_solution(game, f"{folder}/game.sol").winning_regions.even)
+    21
     """
     from mdplp.io.pgsolver_solutions import read_winners
 
@@ -42,8 +47,8 @@ def read_solution(
         objective = game.objective if isinstance(game.objective, Parity) else Parity()
     check_is_parity(objective)
     question = question_of(game, objective)
-    with naming(Path(path)):
-        winner, offsets = read_winners(question, Path(path))
+    with naming(as_path(path)):
+        winner, offsets = read_winners(question, as_path(path))
     started = time.perf_counter()
     for player in EVEN, ODD:
         check_region(question, player, winner == player, offsets)
@@ -55,6 +60,13 @@ def write_solution(solution: Solution, path: str | os.PathLike[str]) -> None:
     """Write the winners and the winning moves of a parity game in PGSolver's format.
 
     A name that ends in `.gz` or `.xz` compresses it. A failed write leaves the old file.
+
+    >>> import tempfile, mdplp
+    >>> game = mdplp.gallery.recursive_ladder(1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_solution(mdplp.solve(game), f"{folder}/game.sol")
+    ...     Path(folder, "game.sol").read_text().split()[0]
+    'paritysol'
     """
     from mdplp.io.pgsolver_solutions import winners_text
 
@@ -65,13 +77,13 @@ def write_solution(solution: Solution, path: str | os.PathLike[str]) -> None:
         raise ModelError("a given strategy need not be optimal: write what mdplp.solve returns")
     question = question_of(solution.game, solution.objective)
     winner = (~np.asarray(solution.winning_regions.even)).view(np.uint8)
-    with naming(Path(path)):
-        write_files({Path(path): winners_text(question, winner, solution.strategy.offsets)})
+    with naming(as_path(path)):
+        write_files({as_path(path): winners_text(question, winner, solution.strategy.offsets)})
 
 
 def is_solution_file(path: str | os.PathLike[str]) -> bool:
     """Whether a file starts as a solution in PGSolver's format does."""
-    with naming(Path(path)), unpacked(Path(path)) as stream:
+    with naming(as_path(path)), unpacked(as_path(path)) as stream:
         return SOLUTION_START.match(stream.read(2**12)) is not None
 
 

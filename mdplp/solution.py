@@ -42,6 +42,11 @@ class Solution(Compact):
     bounds. `strategy` maps each vertex at which a player moves to a move; the maximiser's moves
     secure `lower`, and the minimiser's `upper`. With a horizon, `strategy[t]` is the mapping for
     step t. `stats` says what the solve took.
+
+    >>> import mdplp
+    >>> solution = mdplp.solve(mdplp.gallery.ten_vertices())
+    >>> solution.lower["s"] <= 16 / 35 <= solution.upper["s"], solution.strategy["s"]
+    (True, 'a')
     """
 
     def __init__(self, question: Question, answer: Answer) -> None:

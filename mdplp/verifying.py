@@ -9,11 +9,11 @@ from mdplp.certificate.checker import check
 from mdplp.certificate.document import Certificate
 from mdplp.errors import InvalidCertificate
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import as_path
 from mdplp.model.game import Game
 from mdplp.model.objectives import Objective
 from mdplp.model.question import question_of
 from mdplp.parity_solutions import is_solution_file, read_solution
+from mdplp.storage import as_path
 
 
 def verify(

@@ -127,6 +127,9 @@ def test_saving_and_loading(tmp_path):
     with pytest.raises(mdplp.ModelError, match="No such file"):
         certificate.save(tmp_path / "absent" / "proof.json")
     assert [file.name for file in tmp_path.iterdir()] == ["proof.json"]
+    certificate.save(packed := tmp_path / "proof.json.gz")
+    assert packed.read_bytes().startswith(b"\x1f\x8b")
+    mdplp.verify(TEN, None, packed)
 
 
 @pytest.mark.parametrize(
@@ -168,4 +171,4 @@ def test_malformed_certificates(edit, message):
 def test_the_checker_imports_no_solver():
     for path in Path(mdplp.__file__).with_name("certificate").glob("*.py"):
         packages = set(re.findall(r"(?:from|import) mdplp\.(\w+)", path.read_text()))
-        assert packages <= {"certificate", "errors", "model"}
+        assert packages <= {"certificate", "errors", "model", "storage"}

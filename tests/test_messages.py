@@ -58,7 +58,12 @@ IN_PYTHON = {
     "not DataFrame.*from_transitions": lambda: solve(pd.DataFrame(), Reach("b")),
     "undirected.*DiGraph": lambda: solve(nx.path_graph(3), Reach(2)),
     # Objectives and options
-    r"Reach.*mdplp.Reach\(": lambda: solve(ten, Reach),
+    "not made directly: use": lambda: mdplp.Game(nx.DiGraph()),
+    r"as a list: \['win', 'lose'\]": lambda: solve(ten, Reach(("win", "lose"))),
+    "no rewards. Give it some": lambda: solve(ten, Discounted(0.9)),
+    "no method.*the methods are": lambda: solve(forest, method=["lp"]),
+    "after the model is its objective": lambda: mdplp.trace(forest, "value-iteration"),
+    r"Reach is a class.*mdplp.Reach\(": lambda: solve(ten, Reach),
     r"0\.9.*mdplp.Discounted\(": lambda: solve(forest, 0.9),
     r"not 95; write 0\.95": lambda: Discounted(95),
     "'90%' is not a number; write": lambda: Discounted("90%"),
@@ -160,6 +165,17 @@ def test_in_python(message):
 def test_a_step_past_the_end():
     with pytest.raises(IndexError, match=r"no step 5: there are 3.*\[-1\]"):
         mdplp.trace(forest, steps=2)[5]
+    with pytest.raises(IndexError, match="no step 3: the 3 steps count from 0"):
+        solve(forest, Discounted(0.9, 3)).strategy[3]
+
+
+def test_a_strategy_as_an_array_holds_moves_and_not_vertices():
+    policy = solve(arrays(P, R), Discounted(0.1)).policy
+    assert R[[0, 1], np.asarray(policy)].tolist() == [2, 4]
+    strategy = solve(ten).strategy
+    assert np.asarray(strategy).tolist() == [strategy.get(vertex) for vertex in ten.vertices]
+    assert list(strategy.items()) == [(vertex, strategy[vertex]) for vertex in strategy]
+    assert np.asarray(mdplp.evaluate(forest, None, ["cut"] * 3).strategy).tolist() == ["cut"] * 3
 
 
 def test_names_that_only_resemble_reward_are_reward_structures():

@@ -101,6 +101,7 @@ def test_other_results():
         solution.flows,
         learned,
         learned.probabilities,
+        mdplp.learn.q_learning(gallery.gambler(), Reach(lambda capital: capital == 4), steps=50),
         mdplp.evaluate(game, objective, halves),
         mdplp.evaluate(match, None, mdplp.solve(match).strategy.rows),
         mdplp.solve_constrained(game, objective, at_most={"reward": 20}),

@@ -129,3 +129,13 @@ def test_a_play_needs_a_start_and_the_moves_that_it_meets():
     with pytest.raises(ModelError, match="start="):
         mdplp.simulate(chain)
     assert list(mdplp.simulate(chain, start=0)) == [(0, 0, 3, 1)]
+
+
+def test_a_strategy_as_an_array_has_its_moves():
+    policy = np.asarray(mdplp.solve(mdplp.gallery.inventory()).policy)
+    assert (policy.tolist(), policy.dtype.kind) == ([3, 0, 0, 0], "i")
+    game = mdplp.gallery.slippery_cliff()
+    solution = mdplp.solve(game)
+    moves = np.asarray(solution.policy)
+    assert moves.tolist() == [solution.policy.get(vertex) for vertex in game.vertices]
+    assert mdplp.evaluate(game, None, moves).value == pytest.approx(solution.value)

@@ -6,13 +6,12 @@ import json
 import math
 import os
 import re
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from mdplp.errors import InvalidCertificate, ModelError
+from mdplp.errors import InvalidCertificate
 from mdplp.model.rationals import Rational, rational
+from mdplp.storage import as_path, naming, read_bytes, write_file
 
 FORMAT, VERSION = "mdplp-certificate", 1
 BYTE_LIMIT = 4 * 2**30
@@ -72,15 +71,8 @@ class Certificate:
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the JSON to a file. If that fails, the old file stays."""
-        target = Path(path)
-        try:
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder) / "certificate"
-                draft.write_text(self.to_json() + "\n", "utf-8")
-                draft.replace(target)
-        except OSError as error:
-            raise ModelError(f"{target}: {error.strerror or error}") from error
+        """Write the JSON to a file, which `.gz` or `.xz` compresses. A failure loses nothing."""
+        write_file(as_path(path), f"{self.to_json()}\n".encode())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Certificate:
@@ -106,12 +98,8 @@ class Certificate:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Certificate:
         """Read what `save` wrote."""
-        try:
-            if Path(path).stat().st_size > BYTE_LIMIT:
-                raise ModelError(f"{path}: a certificate may have at most {BYTE_LIMIT >> 30} GiB")
-            return cls.from_json(Path(path).read_bytes())
-        except OSError as error:
-            raise ModelError(f"{path}: {error.strerror or error}") from error
+        with naming(as_path(path)):
+            return cls.from_json(read_bytes(as_path(path), BYTE_LIMIT))
 
 
 def encoded(number: Any) -> float | str:

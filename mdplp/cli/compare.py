@@ -10,7 +10,7 @@ import mdplp
 from mdplp.cli.options import Latex, Problem, TableFile, Tolerance, option, with_options_of
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
-from mdplp.io.storage import write_file
+from mdplp.storage import write_file
 from mdplp.views.comparison import Comparison
 
 PICTURES = ".svg", ".png", ".pdf"

@@ -15,9 +15,9 @@ import typer
 import mdplp
 from mdplp.cli.objectives import objective_of
 from mdplp.errors import ModelError
-from mdplp.io.storage import naming
 from mdplp.model.game import Game
 from mdplp.model.objectives import PAYOFFS, Objective
+from mdplp.storage import naming
 
 
 def option(help: str, metavar: str | None = None, *flags: str) -> Any:

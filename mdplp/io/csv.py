@@ -15,8 +15,8 @@ from mdplp.io.csv_names import INTEGER, lookalikes, unguarded
 from mdplp.io.csv_sheet import SAMPLE_ROWS, Sheet, as_categories
 from mdplp.io.frames import Frame, meaning
 from mdplp.io.numerals import decimal_marks, numbers_in
+from mdplp.io.options import Options
 from mdplp.io.rows import Column, Rows
-from mdplp.io.storage import Options
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers

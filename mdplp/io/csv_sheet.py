@@ -19,7 +19,7 @@ from mdplp.errors import ModelError
 from mdplp.io.frames import meaning
 from mdplp.io.numerals import decimal_marks
 from mdplp.io.rows import distinct_rows
-from mdplp.io.storage import chunks, unpacked
+from mdplp.storage import chunks, unpacked
 
 BYTE_LIMIT = 4 * 2**30
 SEPARATORS = ",;\t|"

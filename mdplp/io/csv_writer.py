@@ -18,13 +18,13 @@ from mdplp.io.rewriting import (
     summing_to_one,
 )
 from mdplp.io.rows import BLANK, Column
-from mdplp.io.storage import name_parts
 from mdplp.model.arena import MAX, NATURE, NONE, Array, lengths, rows_of
 from mdplp.model.game import Game
 from mdplp.model.graph_form import PLAYER_NAMES
 from mdplp.model.moves import move_names, objects
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import BY_SUCCESSOR, Tables
+from mdplp.storage import name_parts
 
 NEEDS_QUOTES = re.compile(r'[,;\t|"\r\n]')
 

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 
 from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
+from mdplp.io.options import Options
 from mdplp.io.rewriting import say_not_written
-from mdplp.io.storage import Options, as_path, name_parts, naming, similar_file, write_files
 from mdplp.model.collector import collector_paused
 from mdplp.model.game import Game
 from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.names import listing
-
-__all__ = ["FORMATS", "naming", "read", "write"]
+from mdplp.storage import as_path, name_parts, naming, similar_file, write_files
 
 
 class Format(NamedTuple):

@@ -22,6 +22,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.graphs import from_networkx
 from mdplp.io.objective_tables import objective_of, table_of
+from mdplp.io.options import Options
 from mdplp.io.rewriting import (
     converted,
     file_number,
@@ -31,13 +32,13 @@ from mdplp.io.rewriting import (
     name_from_json,
     summing_to_one,
 )
-from mdplp.io.storage import Options, read_bytes
 from mdplp.model.game import Game
 from mdplp.model.graph_form import RESERVED_ATTRIBUTES
 from mdplp.model.moves import move_names
 from mdplp.model.names import suggestion
 from mdplp.model.numbers import fraction
 from mdplp.model.objectives import DEFAULT_REWARD
+from mdplp.storage import read_bytes
 
 BYTE_LIMIT = 2**30
 KEYWORDS = RESERVED_ATTRIBUTES | {DEFAULT_REWARD}

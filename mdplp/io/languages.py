@@ -17,12 +17,13 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
 from mdplp.io.numbered import foreign_game, named_by_variables
-from mdplp.io.storage import Options, name_parts, read_bytes
+from mdplp.io.options import Options
 from mdplp.io.umb import Archive
 from mdplp.model.game import Game
 from mdplp.model.numbers import Numbers, fraction
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import Tables
+from mdplp.storage import name_parts, read_bytes
 
 BYTE_LIMIT = 256 * 2**20
 STATE_LIMIT = 10_000_000

@@ -15,8 +15,8 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.objective_tables import objective_of, table_of
+from mdplp.io.options import Options
 from mdplp.io.rewriting import converted, json_name, looped, name_from_json, paying_terminals
-from mdplp.io.storage import Options
 from mdplp.model.arena import MAX, MIN, NATURE, NONE, Array, lengths, reduce_rows
 from mdplp.model.game import Game
 from mdplp.model.graph_form import PLAYER_NAMES

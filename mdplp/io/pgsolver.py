@@ -10,9 +10,9 @@ import numpy as np
 
 from mdplp import kernels
 from mdplp.errors import ModelError
+from mdplp.io.options import Options
 from mdplp.io.pgsolver_text import Rows, Text, rows_text
 from mdplp.io.rewriting import say_not_written
-from mdplp.io.storage import Options
 from mdplp.model.arena import INDEX, MIN, NONE, Array, lengths, row_of, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names

@@ -10,8 +10,8 @@ import numpy as np
 
 from mdplp import kernels
 from mdplp.errors import ModelError
-from mdplp.io.storage import read_bytes
 from mdplp.model.arena import INDEX, NONE, Array
+from mdplp.storage import read_bytes
 
 BYTE_LIMIT = 4 * 2**30 - 1
 BYTES_PER_BRANCH = 10

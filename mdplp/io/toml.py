@@ -14,8 +14,8 @@ from mdplp.errors import ModelError
 from mdplp.io.matrix_games import named_cells
 from mdplp.io.objective_tables import KEYS as OBJECTIVE_KEYS
 from mdplp.io.objective_tables import as_table, keywords, objective_of
+from mdplp.io.options import Options
 from mdplp.io.slips import toml_remedy
-from mdplp.io.storage import Options, read_bytes
 from mdplp.model.arena import INDEX, MAX, MIN, NATURE, NONE, Arena, Array, starts
 from mdplp.model.game import Game
 from mdplp.model.mixtures import IDLE
@@ -23,6 +23,7 @@ from mdplp.model.names import Names, listing, suggestion
 from mdplp.model.numbers import Numbers
 from mdplp.model.objectives import DEFAULT_REWARD, Objective
 from mdplp.model.tables import BY_SUCCESSOR, Actions, Reward, Tables
+from mdplp.storage import read_bytes
 
 BYTE_LIMIT = 64 * 2**20
 PLAYERS = {"max": MAX, "min": MIN, "nature": NATURE}

@@ -12,8 +12,8 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.numbered import foreign_game, named_by_variables, own_game
+from mdplp.io.options import Options
 from mdplp.io.players import sides
-from mdplp.io.storage import UNBACKED_LIMIT, Options
 from mdplp.io.tra_companions import endings_beside, labels_in, opened, valuations_in, with_part
 from mdplp.io.tra_concurrent import in_matrices
 from mdplp.io.tra_text import ROW, Text
@@ -22,6 +22,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.objectives import DEFAULT_REWARD
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
+from mdplp.storage import UNBACKED_LIMIT
 
 NOTE = "# mdplp "
 REFUSED = {

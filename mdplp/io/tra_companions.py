@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.io.storage import COMPRESSIONS, name_parts
 from mdplp.io.tra_text import Text, table
 from mdplp.model.arena import Arena, Array, lengths, rows_of, stable_order
 from mdplp.model.numbers import Numbers
 from mdplp.model.tables import Reward
+from mdplp.storage import COMPRESSIONS, name_parts
 
 LABEL_BYTES_LIMIT = 2**32
 

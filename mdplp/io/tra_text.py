@@ -16,9 +16,9 @@ import pandas as pd
 from mdplp.errors import ModelError
 from mdplp.io.numerals import numbers_in
 from mdplp.io.rows import Column
-from mdplp.io.storage import read_bytes
 from mdplp.model.arena import SIZE_LIMIT, Array
 from mdplp.model.numbers import Numbers
+from mdplp.storage import read_bytes
 
 BYTE_LIMIT = 4 * 2**30
 HEAD = re.compile(rb"(?:\xef\xbb\xbf)?((?:[ \t\r]*+(?:#[^\n]*+)?\n)*+)([^\n]*)\n?")

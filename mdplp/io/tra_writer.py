@@ -18,11 +18,11 @@ from mdplp.io.rewriting import (
     summing_to_one,
     without_repeats,
 )
-from mdplp.io.storage import name_parts
 from mdplp.io.tra import NOTE
 from mdplp.io.tra_companions import companion
 from mdplp.model.arena import Array, rows_of
 from mdplp.model.game import Game
+from mdplp.storage import name_parts
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 KINDS = ("DTMC", "MDP", "SMG")

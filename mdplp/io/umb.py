@@ -9,8 +9,8 @@ import numpy as np
 
 from mdplp.errors import ModelError
 from mdplp.io.numbered import foreign_game, own_game
+from mdplp.io.options import Options
 from mdplp.io.players import sides
-from mdplp.io.storage import UNBACKED_LIMIT, Options
 from mdplp.io.umb_archive import POSITIONS, read_arrays, read_index
 from mdplp.io.umb_valuations import Valuations
 from mdplp.io.umb_values import RATIONAL_BITS_LIMIT, rationals_from, strings_from
@@ -19,6 +19,7 @@ from mdplp.model.game import Game
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
 from mdplp.model.tables import BY_POSITION, Actions, Reward, Tables
+from mdplp.storage import UNBACKED_LIMIT
 
 ENTITIES = ("states", "choices", "branches")
 NO_BYTES = np.empty(0, np.uint8)

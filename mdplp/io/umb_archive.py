@@ -12,8 +12,8 @@ from typing import IO, Any
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.io.storage import CHUNK, check_size, unpacked
 from mdplp.model.arena import INDEX, NONE, Array
+from mdplp.storage import CHUNK, check_size, unpacked
 
 UNPACKED_LIMIT = 16 * 2**30
 INDEX_LIMIT = 256 * 2**20

@@ -15,7 +15,7 @@ from mdplp.learn.world import GOES_ON, fates_of, final_rewards
 from mdplp.mappings import ByMove, Strategy, Values
 from mdplp.model.arena import Array
 from mdplp.model.game import Game
-from mdplp.model.objectives import RewardToReach
+from mdplp.model.objectives import Objective, RewardToReach
 from mdplp.views.table import Table
 
 OPTIMUM = "optimum"
@@ -67,7 +67,7 @@ class Learned(Table):
         tables: LearnedTables,
     ) -> None:
         self._grader, self._tables, question = grader, tables, grader.question
-        self.method, self.objective = method, question.objective
+        self.method = method
         self.checkpoints, self.episodes = checkpoints, episodes
         self.steps, self.strategy = checkpoints[-1]
         final = final_rewards(question)
@@ -75,6 +75,11 @@ class Learned(Table):
             final[~question.target] = math.inf
         values = np.where(fates_of(question) == GOES_ON, tables.values, final)
         self.values = Values(question.game.tables.names, values)
+
+    @property
+    def objective(self) -> Objective:
+        """What was learned for."""
+        return self._grader.question.objective
 
     @property
     def policy(self) -> Strategy:

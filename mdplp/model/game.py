@@ -34,6 +34,11 @@ class Game(Compact):
     `start` is the start vertex and `objective` the objective that a file states; either may be
     None. Where chance picks the start, `start_distribution` gives each vertex's probability.
     `tables` and `probability` are the arrays that solvers work on, and not public.
+
+    >>> import mdplp
+    >>> game = mdplp.from_transitions([("s", "wait", "s", 1), ("s", "go", "goal", 1)], start="s")
+    >>> list(game.vertices), game.moves(game.start)
+    (['s', 'goal'], ['wait', 'go'])
     """
 
     tables: Tables
@@ -53,6 +58,11 @@ class Game(Compact):
         steps_are_ambiguous: bool = False,
         start_distribution: Mapping[Hashable, float] | None = None,
     ) -> None:
+        if not isinstance(tables, Tables):
+            raise ModelError(
+                "a Game is not made directly: use mdplp.from_networkx(graph), another from_... "
+                "function, explore or read"
+            )
         tables, probability = validated(tables, normalize)
         if start is not None:
             try:

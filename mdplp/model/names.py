@@ -73,7 +73,9 @@ class Names:
         found = self.find(name)
         if found is not None:
             return found
-        if isinstance(self.vertices, range):
+        if isinstance(name, tuple) and name and None not in map(self.find, name):
+            hint = f"; a tuple is one vertex, so write several as a list: {list(name)!r}"
+        elif isinstance(self.vertices, range):
             hint = f"; the vertices are the numbers {self.vertices[0]} to {self.vertices[-1]}"
         else:
             hint = suggestion(name, self.vertices) or f"; the vertices are {listing(self.vertices)}"

@@ -73,8 +73,10 @@ def question_of(game: Game, objective: Objective | None, simultaneous: bool = Fa
         refuse_simultaneous(game.tables, "this function")
     objective = game.objective if objective is None else objective
     if not isinstance(objective, OBJECTIVES):
-        problem = "the model states no objective" if objective is None else f"got {objective!r}"
-        raise ModelError(f"{problem}; pass one such as mdplp.Reach('win') or mdplp.Discounted(0.9)")
+        raise ModelError(
+            f"{_no_objective(objective)}; pass one such as mdplp.Reach('win') or "
+            "mdplp.Discounted(0.9)"
+        )
     if game.is_simultaneous and not isinstance(objective, Discounted | Reach | TotalReward):
         raise NotApplicable(
             f"{type(objective).__name__} is not solved for simultaneous moves; use Discounted, "
@@ -111,6 +113,14 @@ def question_of(game: Game, objective: Objective | None, simultaneous: bool = Fa
     return Question(game, objective, owner, terminal, target, avoid, reward, discount, horizon)
 
 
+def _no_objective(given: object) -> str:
+    if given is None:
+        return "the model states no objective"
+    if isinstance(given, type):
+        return f"{given.__name__} is a class, and needs brackets to make an objective"
+    return f"the argument after the model is its objective, but got {given!r:.60}"
+
+
 def with_equations(question: Question, view: str) -> Question:
     """The question, for a view that is made of Bellman equations, if it has them."""
     if isinstance(question.objective, Parity):
@@ -144,7 +154,8 @@ def _playing_for(game: Game, name: str) -> Game:
     """Infinite numbers in a further reward structure count only when it is the one played for."""
     rewards = game.tables.rewards
     if name not in rewards:
-        known = f"its reward structures are {listing(rewards)}" if rewards else "it has no rewards"
+        known = f"its reward structures are {listing(rewards)}"
+        known = known if rewards else "it has no rewards. Give it some, or use Reach"
         raise ModelError(f"the model has no {name!r}; {known}{suggestion(name, rewards)}")
     tables = game.tables if name == DEFAULT_REWARD else without_unavailable(game.tables, name)
     if tables is game.tables:

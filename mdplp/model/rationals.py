@@ -28,7 +28,17 @@ def as_fraction(number: Rational | float) -> Fraction | float:
 
 def doubles(numbers: Array) -> Array:
     """The nearest doubles to rationals."""
-    return np.array([double(as_fraction(number)) for number in numbers.tolist()], float)
+    return np.fromiter(map(_double, numbers.tolist()), float, len(numbers))
+
+
+def _double(number: Rational | float) -> float:
+    """Python rounds a quotient of ints correctly; only the ends of the range need more."""
+    if isinstance(number, float):
+        return number
+    try:
+        return int(number.p) / int(number.q) or double(as_fraction(number))
+    except OverflowError:
+        return double(as_fraction(number))
 
 
 def ratios(numerators: Array, denominators: Array) -> Array:

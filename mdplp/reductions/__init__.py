@@ -2,6 +2,11 @@
 
 Each takes a game and an objective, and returns a `Reduction`: the new game, its objective, and a
 function that maps a solution of the new game back. All their arithmetic is exact.
+
+>>> import mdplp
+>>> game, objective, back = parity_to_mean_payoff(mdplp.gallery.recursive_ladder(1))
+>>> len(back(mdplp.solve(game, objective, exact=True)).winning_regions.even)
+5
 """
 
 from mdplp.reductions.discounted import discounted_to_simple_stochastic
@@ -17,3 +22,7 @@ __all__ = [
     "parity_to_mean_payoff",
     "simple_stochastic_to_normal_form",
 ]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

@@ -24,7 +24,14 @@ from mdplp.solvers.sweeps import LOWER, UPPER
 
 
 class Reduction(NamedTuple):
-    """The new `game` and `objective`. `back` turns their `Solution` into one of the old game."""
+    """The new `game` and `objective`. `back` turns their `Solution` into one of the old game.
+
+    >>> import mdplp
+    >>> old = mdplp.gallery.two_states()
+    >>> game, objective, back = mdplp.reductions.discounted_to_simple_stochastic(old)
+    >>> back(mdplp.solve(game, objective, exact=True)).value
+    Fraction(-60, 7)
+    """
 
     game: Game
     objective: Objective

@@ -122,7 +122,7 @@ def _back_up(system: System, side: int, x: Array, strategy: Array, result: Array
         aim = 1 if system.owner[vertex] == MAX else -1
         best, chosen = -np.inf, system.choice_start[vertex]
         for choice in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
-            merit = aim * _outward(system, side, x, vertex, choice)
+            merit = aim * outward(system, side, x, vertex, choice)
             if merit > best:
                 best, chosen = merit, choice
         result[vertex] = aim * best
@@ -132,7 +132,7 @@ def _back_up(system: System, side: int, x: Array, strategy: Array, result: Array
 
 
 @inline
-def _outward(system: System, side: int, x: Array, vertex: int, choice: int) -> float:
+def outward(system: System, side: int, x: Array, vertex: int, choice: int) -> float:
     """A bound on a choice's value. If it pays nothing, no bound need pass all its successors'."""
     total, size = advantage(system, x, vertex, choice)
     value = x[vertex] + total

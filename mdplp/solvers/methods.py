@@ -90,7 +90,7 @@ class Options(NamedTuple):
 def check_options(options: Options) -> None:
     """Refuse an unknown method, and options that it would ignore."""
     name, inner = options.method, options.inner
-    if name not in METHODS:
+    if name not in list(METHODS):
         raise ModelError(
             f"there is no method {name!r}; the methods are {listing(METHODS)}"
             + suggestion(name, METHODS)

@@ -12,11 +12,11 @@ from typing import Any
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import as_path, write_file
 from mdplp.model.game import Game
 from mdplp.model.names import listing
 from mdplp.model.numbers import check_counts
 from mdplp.solution import Solution
+from mdplp.storage import as_path, write_file
 from mdplp.views.draw_cells import Board, board_of
 from mdplp.views.draw_graph import dot_text, neighbourhood
 from mdplp.views.draw_grid import grid_text, heat_map

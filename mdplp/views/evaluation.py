@@ -14,6 +14,7 @@ from mdplp.mappings import Strategy
 from mdplp.model.arena import MAX, MIN, Array, lengths
 from mdplp.model.fixing import fixed, is_plan, weights_of
 from mdplp.model.game import Game
+from mdplp.model.moves import moves_by_vertex
 from mdplp.model.names import listing
 from mdplp.model.objectives import Objective, Parity
 from mdplp.model.parity import chance_choice
@@ -97,6 +98,9 @@ class _Followed(Mapping[Hashable, Any]):
 
     def __len__(self) -> int:
         return len(self._reply)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(moves_by_vertex(self._reply.tables, self), dtype)
 
     def __repr__(self) -> str:
         return Strategy.__repr__(self)  # type: ignore[arg-type]

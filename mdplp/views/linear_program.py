@@ -9,7 +9,6 @@ from typing import Any
 
 from mdplp.errors import ModelError
 from mdplp.io.graphs import as_game
-from mdplp.io.storage import as_path, name_parts, write_file
 from mdplp.model.game import Game
 from mdplp.model.mixtures import refuse_simultaneous
 from mdplp.model.numbers import fraction
@@ -19,6 +18,7 @@ from mdplp.model.rationals import rational
 from mdplp.solvers.exact_programs import filled
 from mdplp.solvers.formulation import Formulation
 from mdplp.solvers.lp_backends import pulp_problem
+from mdplp.storage import as_path, name_parts, write_file
 from mdplp.views.lp_files import NamedProgram, identifiers
 from mdplp.views.lp_layout import (
     NOTHING,

@@ -13,7 +13,7 @@ from typing import Any, Generic, TypeVar
 
 from mdplp.errors import ModelError
 from mdplp.io.csv_names import guarded
-from mdplp.io.storage import as_path, write_file
+from mdplp.storage import as_path, write_file
 from mdplp.text import number, plain, table
 from mdplp.views.markup import html_table, html_text, latex_number, latex_rows, latex_text
 

@@ -12,7 +12,7 @@ from mdplp.kernels import kernel
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.model.rationals import rational
 from mdplp.solvers.bellman import System
-from mdplp.solvers.horizon import HORIZON_LIMIT, Plan, _outward
+from mdplp.solvers.horizon import HORIZON_LIMIT, Plan, outward
 from mdplp.solvers.ladder import BRANCH_LIMIT, rounded_towards
 from mdplp.solvers.proof import between
 from mdplp.solvers.simultaneous.matrix_games import solve_matrices
@@ -67,7 +67,7 @@ def _rationals(floats: Array) -> Array:
 def _cell_bounds(system: System, side: int, x: Array, vertices: Array, payoff: Array) -> Array:
     for vertex in vertices:
         for cell in range(system.choice_start[vertex], system.choice_start[vertex + 1]):
-            payoff[cell] = _outward(system, side, x, vertex, cell)
+            payoff[cell] = outward(system, side, x, vertex, cell)
     return payoff
 
 

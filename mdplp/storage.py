@@ -7,11 +7,11 @@ import lzma
 import os
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from mdplp.errors import ModelError
 from mdplp.model.names import suggestion
@@ -23,14 +23,6 @@ ALWAYS_UNPACKED = 128 * 2**20
 RATIO_LIMIT = 1000
 # Counts that nothing in the file backs up, as in a header that claims a huge model.
 UNBACKED_LIMIT = 10**6
-
-
-class Options(NamedTuple):
-    """What the caller of `read` said."""
-
-    maximizers: Iterable[int | str] | None = None
-    normalize: bool = False
-    constants: Mapping[str, Any] | str | None = None
 
 
 def as_path(path: Any) -> Path:
