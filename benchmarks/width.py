@@ -6,6 +6,7 @@ A row that is far slower than its neighbours, for each transition, shows a loop 
 import argparse
 import contextlib
 import io
+import os
 import subprocess
 import sys
 import tempfile
@@ -246,6 +247,11 @@ def seconds(call, clock):
     return min(times)
 
 
+def cpu_seconds():
+    children = os.times()
+    return time.process_time() + children.children_user + children.children_system
+
+
 def table(words=(), clock=time.perf_counter):
     print("\n### Width\n")
     print(f"| work | {SMALL} transitions (ms) | transitions | seconds | µs a transition |")
@@ -272,6 +278,6 @@ def run(_):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the rows whose names have one of these")
-    parser.add_argument("--cpu", action="store_true", help="this process's CPU time")
+    parser.add_argument("--cpu", action="store_true", help="CPU time in place of wall time")
     options = parser.parse_args()
-    table(options.words, time.process_time if options.cpu else time.perf_counter)
+    table(options.words, cpu_seconds if options.cpu else time.perf_counter)

@@ -11,6 +11,7 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.players import completed, owners
 from mdplp.model.arena import (
+    INDEX,
     NATURE,
     Arena,
     Array,
@@ -123,7 +124,7 @@ class Rows:
         choice_start = starts(np.bincount(source[first], minlength=len(self.names)))
         return Tables(
             self.names,
-            Arena(owner, choice_start, branch_start, self.successor[rows]),
+            Arena(owner, choice_start, branch_start, self.successor.astype(INDEX)[rows]),
             self.weight[rows],
             Actions(codes.astype(np.int32), self.action.values),
             {
