@@ -104,6 +104,16 @@ def test_an_action_that_one_reward_structure_bars(path):
     assert (solution.values["s"], solution.strategy["s"]) == (approx(1 / 3), "u")
 
 
+@pytest.mark.parametrize("extension", [".json", ".graphml"])
+def test_a_reward_structure_whose_name_looks_like_a_slip(tmp_path, extension):
+    graph = nx.DiGraph([("s", "t", {"toll": 3})])
+    graph.nodes["s"]["reward"] = 1
+    path = tmp_path / f"game{extension}"
+    mdplp.write(graph, path)
+    path.write_text(path.read_text().replace("toll", "rewar"))
+    assert mdplp.solve(mdplp.read(path), TotalReward(reward="rewar")).values["s"] == 3
+
+
 def test_a_model_with_no_moves(path):
     graph = nx.DiGraph()
     graph.add_node("alone", reward=3)

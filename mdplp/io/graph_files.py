@@ -20,7 +20,7 @@ import networkx as nx
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.io.graphs import from_networkx
+from mdplp.io.graphs import game_of_graph
 from mdplp.io.objective_tables import objective_of, table_of
 from mdplp.io.options import Options
 from mdplp.io.rewriting import (
@@ -148,7 +148,7 @@ def _game(graph: Any, name: Callable[[Any], Hashable], options: Options) -> Game
             graph.graph["objective"],
             lambda names, _: list(map(name, names if isinstance(names, list) else [names])),
         )
-    return from_networkx(graph, normalize=options.normalize)
+    return game_of_graph(graph, options.normalize)
 
 
 def _keyword(key: Any) -> str:

@@ -48,9 +48,14 @@ def from_networkx(graph: Any, *, normalize: bool = False) -> Game:
         raise ModelError(
             f"expected a Game or a networkx DiGraph, not {type(graph).__name__}; {to_model(graph)}"
         )
+    return game_of_graph(graph, normalize, is_typed=True)
+
+
+def game_of_graph(graph: Any, normalize: bool, is_typed: bool = False) -> Game:
+    """Only a graph that `is_typed` may have slips: a written file can name a reward anything."""
     if not graph.is_directed():
         raise ModelError("the graph is undirected; a game needs a networkx DiGraph")
-    flat = _FlatGraph(graph)
+    flat = _FlatGraph(graph, is_typed)
     objective = graph.graph.get("objective")
     return Game(
         flat.tables(),
@@ -64,7 +69,7 @@ def from_networkx(graph: Any, *, normalize: bool = False) -> Game:
 class _FlatGraph:
     """A graph's nodes and edges in arrays, with the edges grouped by their source."""
 
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: Any, is_typed: bool) -> None:
         self.names = list(graph)
         self.nodes = [attributes for _, attributes in graph.nodes(data=True)]
         position = {name: place for place, name in enumerate(self.names)}
@@ -81,7 +86,8 @@ class _FlatGraph:
         self.edge_start = starts(self.degree)
         self.source = rows_of(self.edge_start)
         self.node_keys, self.edge_keys = set().union(*self.nodes), set().union(*self.edges)
-        check_spelling([*self.nodes, *self.edges], self.node_keys | self.edge_keys)
+        if is_typed:
+            check_spelling([*self.nodes, *self.edges], self.node_keys | self.edge_keys)
         self.probabilities = [edge.get("probability") for edge in self.edges]
         self.owner = self._owners()
         self.is_move = self.owner[self.source] != NATURE
