@@ -4,10 +4,8 @@ Our time includes the proof. Theirs includes writing the LP, but not finding the
 0, without which the LP of a minimal probability would be wrong.
 """
 
-import argparse
 import json
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from models import inventory, random_model, slippery_grid
@@ -153,10 +151,3 @@ def run(options):
         np.testing.assert_allclose(values, solution.values, atol=1e-4 * np.abs(values).max())
         report.row(theirs / ours, name, f"{len(values):,}", theirs, dual, ours)
     report.close()
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--corpus", type=Path, default=Path("../shared/corpus"))
-    parser.add_argument("--repeats", type=int, default=3)
-    run(parser.parse_args())

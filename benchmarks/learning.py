@@ -1,6 +1,5 @@
 """How close the learners come to the optimum, and how fast they step beside plain Python."""
 
-import argparse
 import random
 from functools import partial
 
@@ -84,9 +83,3 @@ def speed(options):
 def run(options):
     gaps()
     speed(options)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    run(parser.parse_args())

@@ -181,6 +181,16 @@ def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
     return Kernel(function, nogil=True)
 
 
+def lean(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a kernel that allocates nothing, and so counts no references, nor do its routines."""
+    return Kernel(function, nogil=True, _nrt=False)
+
+
+def allocating(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a routine that allocates memory although a lean kernel calls it."""
+    return Kernel(function, _nrt=True)
+
+
 def routine(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
     """Mark a function that only kernels call, which makes it quicker to compile."""
     return Kernel(function)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import Any
 
 from mdplp import kernels
 from mdplp.certificate.document import Certificate, Claim, encoded
+from mdplp.lazy import cached_property
 from mdplp.mappings import MixedStrategy
 from mdplp.model.arena import MAX, MIN, Array
 from mdplp.model.game import Game

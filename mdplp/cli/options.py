@@ -6,7 +6,6 @@ import inspect
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ import typer
 import mdplp
 from mdplp.cli.objectives import objective_of
 from mdplp.errors import ModelError
+from mdplp.lazy import cached_property
 from mdplp.model.game import Game
 from mdplp.model.objectives import PAYOFFS, Objective
 from mdplp.storage import naming

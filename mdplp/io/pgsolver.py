@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from mdplp.errors import ModelError
 from mdplp.io.options import Options
 from mdplp.io.pgsolver_text import Rows, Text, rows_text
 from mdplp.io.rewriting import say_not_written
+from mdplp.lazy import cached_property
 from mdplp.model.arena import INDEX, MIN, NONE, Array, lengths, row_of, starts
 from mdplp.model.game import Game
 from mdplp.model.names import Names

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from mdplp.lazy import cached_property
 from mdplp.model.arena import Array, factorized
 from mdplp.model.numbers import Numbers
 

@@ -9,8 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mdplp.kernels import kernel
-from mdplp.lean import lean
+from mdplp.kernels import kernel, lean
 from mdplp.model.arena import Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT, Equations

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, prefetch
-from mdplp.lean import lean
+from mdplp.kernels import inline, lean, prefetch
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.sweeps import Damping, Estimate, damped_gain, damped_step, is_coarse

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline
-from mdplp.lean import allocating
+from mdplp.kernels import allocating, inline
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.solvers.chains import Chain
 from mdplp.solvers.watch import STOP

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline, routine
-from mdplp.lean import lean
+from mdplp.kernels import inline, lean, routine
 from mdplp.model.arena import INDEX, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.chains import Chain, copy_core, extract_chain, new_chain, peel, substitute

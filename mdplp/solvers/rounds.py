@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdplp.kernels import inline
-from mdplp.lean import lean
+from mdplp.kernels import inline, lean
 from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System
 from mdplp.solvers.equations import VALUE_LIMIT

@@ -11,8 +11,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from mdplp.kernels import inline, prefetch
-from mdplp.lean import lean
+from mdplp.kernels import inline, lean, prefetch
 from mdplp.model.arena import INDEX, MAX, NONE, Array
 from mdplp.solvers.bellman import System, advantage, backup, relative_error
 from mdplp.threads import in_halves

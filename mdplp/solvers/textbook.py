@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from mdplp.lazy import cached_property
 from mdplp.model.arena import INDEX, NONE, Array
 from mdplp.model.rationals import rational
 from mdplp.solvers.bellman import System

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from mdplp import kernels
 from mdplp.errors import ModelError, NotApplicable, NotConverged, UnknownName
 from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
+from mdplp.lazy import cached_property
 from mdplp.model.arena import SIZE_LIMIT
 from mdplp.model.game import Game
 from mdplp.model.names import listing

@@ -5,13 +5,13 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable
-from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from mdplp.errors import ModelError
 from mdplp.io.extras import require
 from mdplp.io.graphs import as_game
+from mdplp.lazy import cached_property
 from mdplp.model.game import Game
 from mdplp.model.names import listing
 from mdplp.model.numbers import check_counts

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, pairwise
 
 import numpy as np
 
+from mdplp.lazy import cached_property
 from mdplp.model.arena import NATURE, NONE, run_starts
 from mdplp.model.objectives import Discounted, Reach
 from mdplp.solvers.exact_programs import ExactProgram

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mdplp.errors import ModelError
+from mdplp.lazy import cached_property
 from mdplp.mappings import MixedStrategy, Strategy, Values
 from mdplp.mixed_solution import mixture_text
 from mdplp.model.arena import Array, lengths
