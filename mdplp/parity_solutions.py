@@ -62,6 +62,7 @@ def write_solution(solution: Solution, path: str | os.PathLike[str]) -> None:
     A name that ends in `.gz` or `.xz` compresses it. A failed write leaves the old file.
 
     >>> import tempfile, mdplp
+    >>> from pathlib import Path
     >>> game = mdplp.gallery.recursive_ladder(1)
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_solution(mdplp.solve(game), f"{folder}/game.sol")
