@@ -27,6 +27,7 @@ def chosen_rows(solution, states):
 SHAPES = {
     "wide": lambda: random_pairs(1500, 6, 4),
     "thin": lambda: random_pairs(3000, 2, 2),
+    "dense": lambda: random_pairs(400, 2, 150),
     "grid": lambda: grid_pairs(45, [0.8, 0.1, 0.1]),
     "sure moves": lambda: random_pairs(8000, 3, 1),
     "two threads": lambda: grid_pairs(300, [0.8, 0.1, 0.1]),

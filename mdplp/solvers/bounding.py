@@ -152,11 +152,13 @@ class BestStrategies:
         is_retry, self._is_retry = self._is_retry, True
         upwards, has_plateaus = damping._replace(side=UPPER), is_retry and equations.is_probability
         has_envelope = equations.system.stop and damping.rate > ENVELOPE_RATE
-        if reduction.stopping and not (has_envelope or is_retry):
+        # Two players' end components can be collapsed only once Min's strategy is fixed.
+        must_fix = not reduction.stopping and equations.players == MAX | MIN
+        if not (must_fix or has_envelope or is_retry):
             # Where moves tie, the margin makes Max seek long plays upwards, and Min downwards.
             # That side's strategy serves the other too, which spares a search. But where there
             # are many cycles Max may find plays so long that no bound is left.
-            if equations.players == MAX and reduction.has_few_cycles:
+            if equations.players == MAX and reduction.stopping and reduction.has_few_cycles:
                 yield from self._solver.both_bounds(upwards, frozen=MAX)
             else:
                 yield from self._solver.both_bounds(damping, frozen=MIN)
@@ -170,8 +172,7 @@ class BestStrategies:
         if has_plateaus and equations.players & MAX:
             yield from self._over_plateaus(MIN, lower, upwards)
         solver: Solver | None = self._solver.fork()
-        if not reduction.stopping and equations.players == MAX | MIN:
-            # The end components can be collapsed only once Min's strategy is fixed.
+        if must_fix:
             solver = against(reduction, MIN, lower.strategy, lower.values, self._watch)
         if solver is None:
             return

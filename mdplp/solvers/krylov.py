@@ -18,6 +18,8 @@ from mdplp.solvers.watch import STOP
 
 # Cycles of length two are looked for only where that is cheap: in short rows that are in cache.
 SHORT_ROW, NEARBY = 8, 2**14
+# Rows with this many entries in a triangle are summed one at a time, in vector registers.
+LONG_ROW = 24
 
 
 class Krylov(NamedTuple):
@@ -135,8 +137,18 @@ def _factorise(chain: Chain, krylov: Krylov, scale: Array, excess: Array, rhs: A
 
 @vectorised
 def _substitute(krylov: Krylov, first: int, last: int, vector: Array) -> None:
-    for entry in range(INDEX(first), INDEX(last)):
-        vector[krylov.row[entry]] += krylov.weight[entry] * vector[krylov.column[entry]]
+    if last - first < LONG_ROW * len(vector):
+        for entry in range(INDEX(first), INDEX(last)):
+            vector[krylov.row[entry]] += krylov.weight[entry] * vector[krylov.column[entry]]
+        return
+    while first < last:
+        row, end, total = krylov.row[first], first + 1, 0.0
+        while end < last and krylov.row[end] == row:
+            end += 16 if end + 16 < last and krylov.row[end + 16] == row else 1
+        for entry in range(INDEX(first), INDEX(end)):
+            total += krylov.weight[entry] * vector[krylov.column[entry]]
+        vector[row] += total
+        first = end
 
 
 @routine
