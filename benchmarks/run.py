@@ -38,7 +38,7 @@ SUITES = {
     "linprog": (against_linprog.run,),
     "learning": (learning.run, "gymnasium"),
     "mean-payoff-games": (mean_payoff.run_games,),
-    "shapes": (shapes.run,),
+    "shapes": (shapes.run, "--corpus"),
     "scale": (scale.run,),
     "inputs": (inputs.run, "stormpy", "--corpus"),
     "width": (width.run, "gymnasium"),
@@ -68,7 +68,7 @@ def main():
     parser.add_argument("--prism", type=Path, help="the executable of PRISM-games")
     parser.add_argument("--oink", type=Path, help="the executable of Oink")
     parser.add_argument("--repeats", type=int, default=3, help="runs of which to take the median")
-    parser.add_argument("--patience", type=float, default=20, help="seconds to wait for PRISM")
+    parser.add_argument("--patience", type=float, default=10, help="seconds to wait for PRISM")
     parser.add_argument("--plot", type=Path, help="a file for a picture of all ratios")
     options = parser.parse_args()
     warm_up()

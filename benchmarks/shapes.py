@@ -1,10 +1,15 @@
 """Models whose shape defeats recursion, quadratic graph algorithms or plain iteration."""
 
+from functools import partial
+
 import numpy as np
+from corpus import cases_in, solve_case
 from models import from_rows, queue, random_model, slippery_grid, tandem
 from timing import timed
 
 import mdplp
+
+PATIENCE = 20
 
 
 def game_of(successors, chances, R, states, size, player=None):
@@ -88,9 +93,21 @@ SHAPES = {
 }
 
 
+def report(name, game, solve):
+    try:
+        seconds = f"{timed(solve, game)[0]:.2f}"
+    except mdplp.NotConverged:
+        seconds = f"`NotConverged` within {PATIENCE}"
+    print(f"| {name} | {len(game.vertices):,} | {seconds} |", flush=True)
+
+
 def run(options):
     print("\n### Hard shapes\n\n| model | vertices | seconds |\n| --- | --- | --- |")
     for name, build in SHAPES.items():
         game, objective = build()
-        seconds, _ = timed(mdplp.solve, game, objective)
-        print(f"| {name} | {len(game.vertices):,} | {seconds:.2f} |", flush=True)
+        report(name, game, partial(mdplp.solve, objective=objective, time_limit=PATIENCE))
+    folder = options.corpus / "games"
+    for case in cases_in(folder):
+        if case["name"].startswith(("bigmec_10000", "cdmsn5032")):
+            game = mdplp.read(folder / case["file"], maximizers=case["maximizers"])
+            report(case["name"], game, partial(solve_case, case, False))

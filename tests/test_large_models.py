@@ -171,6 +171,18 @@ def test_only_the_stiff_component_gets_more_digits():
     assert [v for v, x in enumerate(claim.values) if isinstance(x, str)] == rest[:2]
 
 
+@pytest.mark.parametrize("shift", [0, -0.8, -1], ids=["gains", "mixed", "costs"])
+@pytest.mark.parametrize("successors", [2, 6], ids=["slowly", "quickly"])
+def test_a_giant_block_that_mixes(successors, shift):
+    P, R, states = random_pairs(30_000, 18 // successors, successors)
+    game = mdplp.from_state_action_pairs(P, R + shift, states)
+    solution, x = mdplp.solve(game, mdplp.Discounted(0.8)), np.zeros(30_000)
+    for _ in range(130):
+        x = (R + shift + 0.8 * (P @ x)).reshape(30_000, -1).max(axis=1)
+    assert_within_tolerance(solution, 0.8 if shift == -0.8 else 1e-290)
+    assert_encloses(solution, x, 1e-11)
+
+
 def queue_pairs(size):
     """Five speeds of service, of which the two slowest let the queue grow."""
     length, speed = np.divmod(np.arange(5 * size), 5)

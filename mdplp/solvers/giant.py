@@ -13,9 +13,10 @@ from mdplp.model.arena import INDEX, MAX, MIN, NONE, Array
 from mdplp.solvers.bellman import System, backup
 from mdplp.solvers.chains import Chain, extract_chain
 from mdplp.solvers.evaluation import FIRST_HABIT, Habit, Workspace, correct, evaluate, new_workspace
+from mdplp.solvers.mixing import solve_mixing
 from mdplp.solvers.rounds import Rules, in_python, settle_block
 from mdplp.solvers.sweeps import COARSE_RATE, Damping, Estimate, sweep_in_halves
-from mdplp.solvers.watch import Watch
+from mdplp.solvers.watch import EVALUATIONS, Watch
 from mdplp.threads import both
 
 SHORTCUT_ROUNDS = 30
@@ -44,17 +45,15 @@ def settle_giant(
     return rounds(system, damping, rules, estimate, first, last, workspace)
 
 
-def evaluate_together(
+def extract_in_halves(
     system: System,
     damping: Damping,
     estimate: Estimate,
     first: int,
     last: int,
-    shrink: float,
-    habit: Habit,
     workspace: Workspace,
-) -> Habit:
-    """`evaluate`, with two threads to extract the chain."""
+) -> None:
+    """`extract_chain` on two threads."""
     chain, spare, middle = workspace.chain, workspace.core, (last - first) // 2
     rest = chain.start[middle:], spare.column, spare.weight, chain.leak[middle:]
     back = Chain(*rest, chain.residual[middle:])
@@ -67,7 +66,6 @@ def evaluate_together(
     chain.column[front : front + more] = spare.column[:more]
     chain.weight[front : front + more] = spare.weight[:more]
     chain.start[middle + 1 : last - first + 1] += front
-    return correct(system, damping, estimate, first, last, shrink, habit, workspace)
 
 
 def evaluate_apart(
@@ -151,7 +149,7 @@ class Shortcuts:
         spare: Workspace | None,
     ) -> None:
         """With a `spare` workspace, rough evaluations take the block's halves one to a thread."""
-        self._spare = spare
+        self._spare, self._may_mix = spare, spare is None
         self._rules = rules._replace(evaluate_first=False, habit=FIRST_HABIT)
         self._before, self._rounds = strategy.copy(), 0
 
@@ -171,7 +169,7 @@ class Shortcuts:
         if self._spare and shrink > ROUGH and not habit.direct:
             habit = evaluate_apart(*block, shrink, habit, (workspace, self._spare))
         else:
-            habit = evaluate_together(*block, shrink, habit, workspace)
+            habit = self._whole(*block, shrink, habit, workspace)
         rules, self._rounds = self._rules, self._rounds + 1
         # One player's gains add up, wherever they are made; two players' may undo each other.
         if rules.free not in (MAX, MIN) or rules.take_turns or self._rounds > SHORTCUT_ROUNDS:
@@ -181,7 +179,7 @@ class Shortcuts:
             for _ in range(CLIMBS):
                 if not _climb(*block, rules.free):
                     break
-                habit = evaluate_together(*block, shrink, habit, workspace)
+                habit = self._whole(*block, shrink, habit, workspace)
         # The seams of one round lie in the middle of the next round's tiles.
         cuts = np.array([first, *range(first + TILE // (1 + self._rounds % 2), last, TILE), last])
         moved = np.maximum.reduceat((estimate.strategy != self._before)[:last], cuts[:-1])
@@ -190,3 +188,26 @@ class Shortcuts:
                 settle_block(system, damping, rules, estimate, begin, end, workspace)
         self._before[:] = estimate.strategy
         return habit
+
+    def _whole(
+        self,
+        system: System,
+        damping: Damping,
+        estimate: Estimate,
+        first: int,
+        last: int,
+        shrink: float,
+        habit: Habit,
+        workspace: Workspace,
+    ) -> Habit:
+        extract_in_halves(system, damping, estimate, first, last, workspace)
+        if self._may_mix and system.stop:
+            x, vectors = estimate.x[first:last], workspace.krylov.vectors
+            sizes = np.abs(x) + damping.floor
+            found = solve_mixing(workspace.chain, sizes, damping.rate, shrink / 50, vectors)
+            if found is not None:
+                np.clip(x + found, damping.bottom, damping.top, out=x)
+                workspace.pulse[EVALUATIONS] += 1
+                return habit
+            self._may_mix = False
+        return correct(system, damping, estimate, first, last, shrink, habit, workspace)
