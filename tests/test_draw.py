@@ -178,7 +178,8 @@ def test_iterates_and_evaluations():
     uniform = dict.fromkeys(solve(game).policy, moves)
     assert "-22 ↑→↓← S" in str(draw(mdplp.evaluate(game, None, uniform, exact=True)))
     hurried = mdplp.evaluate(game, mdplp.TotalReward(horizon=2), uniform, exact=True)
-    assert "-2 ↑→↓← S" in str(draw(hurried, step=1))
+    assert "-2 ↑→↓← S" in str(draw(hurried))
+    assert "-1 ↑→↓← S" in str(draw(hurried, step=1))
 
 
 def test_a_large_grid_has_fewer_arrows_and_no_text():
@@ -265,3 +266,14 @@ def test_the_readmes_picture_shows_the_solution():
     stored = (Path(__file__).parent.parent / "docs" / "ten_vertices.svg").read_bytes()
     fresh = draw(solve(mdplp.read(GAMES / "ten_vertices.toml"), exact=True))
     assert sorted(texts(SimpleNamespace(render=lambda _: stored))) == sorted(texts(fresh))
+
+
+@pytest.mark.parametrize(
+    ("game", "exact"),
+    [(gallery.forest(), True), (gallery.forest(), False), (gallery.big_match(), False)],
+)
+def test_a_later_step_is_drawn_with_the_values_of_the_moves_that_are_left(game, exact):
+    long, short = (
+        mdplp.solve(game, mdplp.Discounted("1/2", horizon=k), exact=exact) for k in (5, 2)
+    )
+    assert str(draw(long, step=3)) == str(draw(short))

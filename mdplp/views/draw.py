@@ -48,7 +48,7 @@ def draw(
     A model of cells whose moves are named as directions is drawn as a heat map. `grid=False` asks
     for its graph; `grid=True`, `(rows, columns)` for numbered states, or a function or mapping
     from a vertex to `(row, column)` asks for a heat map of another model, and `arrows` gives its
-    actions' directions. With a horizon, the moves are those of `step`, by default the first.
+    actions' directions. With a horizon, values and moves are those of `step`, or the first.
     `direction`, "right" or "down", is the way in which a graph flows.
 
     >>> import mdplp

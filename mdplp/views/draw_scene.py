@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -21,6 +21,8 @@ from mdplp.model.numbers import nearest_double
 from mdplp.model.objectives import DEFAULT_REWARD, Parity
 from mdplp.model.question import question_of
 from mdplp.model.tables import Reward
+from mdplp.solution import Solution
+from mdplp.views.evaluation import evaluate
 
 # A fraction with a longer numerator or denominator would crowd a picture.
 LARGEST_TERM = 10**6
@@ -107,7 +109,18 @@ def scene_of(game: Game, solution: Any, step: int | None, digits: int) -> Scene:
         game = question.game
         roles = question.owner, question.target, question.avoid, question.reward
         is_parity = isinstance(question.objective, Parity)
-    return Scene(game, *roles, values, _at_step(strategy, step), digits, is_parity)
+    moves = _at_step(strategy, step)
+    if step and isinstance(solution, Solution):
+        values = _values_from(solution, step)
+    return Scene(game, *roles, values, moves, digits, is_parity)
+
+
+def _values_from(solution: Solution, step: int) -> Mapping[Hashable, Any]:
+    """What the rest of the plan is worth, so that values and moves are of the same moment."""
+    plan = [solution.strategy[later] for later in range(step, len(solution.strategy))]
+    objective: Any = solution.objective
+    exact = np.asarray(solution.values).dtype == object
+    return evaluate(solution.game, replace(objective, horizon=len(plan)), plan, exact=exact).values
 
 
 def _at_step(strategy: Any, step: int | None) -> Mapping[Hashable, Any]:
