@@ -4,11 +4,11 @@ Our time includes the proof. Theirs includes writing the LP, but not finding the
 0, without which the LP of a minimal probability would be wrong.
 """
 
-import json
 from functools import partial
 
 import numpy as np
-from models import inventory, random_model, slippery_grid
+from corpus import cases_in
+from models import from_rows, inventory, random_model, slippery_grid
 from scipy import sparse
 from timing import Report, side_by_side
 
@@ -21,7 +21,7 @@ def queue(length, discount):
     served = np.array([0.2, 0.35, 0.55])[speed]
     to = np.clip(state[:, None] + [1, -1, 0], 0, length - 1)
     chances = np.stack([np.full(len(state), 0.4), served, 0.6 - served], axis=1)
-    return _pairs(to, chances, -0.01 * state - 2.0 * speed**2, state, discount)
+    return from_rows(to, chances, -0.01 * state - 2.0 * speed**2, state, discount)
 
 
 def tandem_queues(length, discount):
@@ -33,13 +33,7 @@ def tandem_queues(length, discount):
     served = np.where(serves_second, state - (second > 0), passed_on)
     chances = np.tile([0.3, 0.7], (len(state), 1))
     rewards = 20.0 * (arrived > state) - first - 2 * second
-    return _pairs(np.stack([arrived, served], axis=1), chances, rewards, state, discount)
-
-
-def _pairs(successors, chances, rewards, states, discount):
-    rows = np.repeat(np.arange(len(states)), successors.shape[1])
-    P = sparse.csr_matrix((chances.ravel(), (rows, successors.ravel())))
-    return P, rewards, states, discount
+    return from_rows(np.stack([arrived, served], axis=1), chances, rewards, state, discount)
 
 
 DISCOUNTED = {
@@ -124,7 +118,7 @@ def coin_cases():
 
 
 def reach_cases(folder):
-    for case in json.loads((folder / "index.json").read_text()):
+    for case in cases_in(folder):
         if case["objective"] == "Reach" and 1000 <= case["states"] <= 20_000:
             load = partial(mdplp.read, folder / case["file"])
             labels = load().labels

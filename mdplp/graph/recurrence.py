@@ -16,7 +16,7 @@ from mdplp.graph.attractors import (
     new_search,
 )
 from mdplp.graph.end_components import end_components_of
-from mdplp.model.arena import INDEX, NONE, Arena, Array, reduce_rows
+from mdplp.model.arena import INDEX, NONE, Arena, Array, count_rows
 
 
 class Recurrence(NamedTuple):
@@ -95,7 +95,7 @@ def _almost_surely(
 
 def _search(arena: Arena, choosers: Array, allowed: Array, region: Array) -> Search:
     search = new_search(arena, choosers)
-    counts = reduce_rows(np.add, allowed, arena.choice_start)
+    counts = count_rows(allowed, arena.choice_start)
     search.needed[:] = np.where(choosers, np.minimum(counts, 1), counts) * region
     search.unhit[:] = allowed
     return search

@@ -12,7 +12,17 @@ import numpy as np
 from mdplp.errors import ModelError
 from mdplp.io.players import UNSTATED, player_codes
 from mdplp.io.slips import check_spelling, passed_over, to_model
-from mdplp.model.arena import NATURE, NONE, Arena, Array, entries_of, reduce_rows, rows_of, starts
+from mdplp.model.arena import (
+    NATURE,
+    NONE,
+    Arena,
+    Array,
+    count_rows,
+    entries_of,
+    reduce_rows,
+    rows_of,
+    starts,
+)
 from mdplp.model.game import Game
 from mdplp.model.graph_form import RESERVED_ATTRIBUTES
 from mdplp.model.names import Names
@@ -164,7 +174,7 @@ class _FlatGraph:
         branches[random[rows_of(branch_start)]] = entries_of(self.edge_start, dice[random])
         arena = Arena(
             self.owner[kept],
-            starts(reduce_rows(np.add, is_choice, self.edge_start)[kept]),
+            starts(count_rows(is_choice, self.edge_start)[kept]),
             branch_start,
             starts(kept)[self.target[branches]],
         )

@@ -17,7 +17,6 @@ from mdplp.model.arena import (
     entries_of,
     factorized,
     lengths,
-    reduce_rows,
     rows_of,
     starts,
 )
@@ -149,7 +148,7 @@ def fixed(tables: Tables, covered: Array, chances: Array) -> Tables:
     return replace(
         tables,
         arena=arena._replace(
-            choice_start=starts(reduce_rows(np.add, first, choice_start)),
+            choice_start=starts(count_rows(first, choice_start)),
             branch_start=branch_start[np.append(first, True)],
         ),
         weight=_products(probabilities, shares[choice]),

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdplp.errors import ModelError
-from mdplp.model.arena import NATURE, Arena, Array, reduce_rows, row_of, rows_of, starts
+from mdplp.model.arena import NATURE, Arena, Array, count_rows, row_of, rows_of, starts
 from mdplp.model.names import Names
 from mdplp.model.numbers import Numbers
 from mdplp.model.packing import Compact
@@ -114,8 +114,8 @@ class Tables(Compact):
             self,
             arena=Arena(
                 owner,
-                starts(reduce_rows(np.add, choices, choice_start)),
-                starts(reduce_rows(np.add, branches, branch_start)[choices]),
+                starts(count_rows(choices, choice_start)),
+                starts(count_rows(branches, branch_start)[choices]),
                 successor[branches],
             ),
             weight=self.weight[branches],

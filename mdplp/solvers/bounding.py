@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from queue import SimpleQueue
 
 import numpy as np
@@ -82,8 +83,7 @@ class Solver:
 
     def fork(self) -> Solver:
         """A solver that goes on from here, and leaves this one as it is."""
-        twin = object.__new__(Solver)
-        vars(twin).update(vars(self))
+        twin = copy(self)
         twin._estimate = Estimate(self._estimate.x.copy(), self._estimate.strategy.copy())
         return twin
 
